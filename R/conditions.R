@@ -1,0 +1,24 @@
+# Every error, warning and message goes through these. They take cli markup: interpolate the
+# user's text as in "{.var {name}}", and never paste it into the template.
+
+stop_throughline <- function(message, class = NULL, parent = NULL, env = parent.frame()) {
+  cli::cli_abort(
+    message,
+    class = c(class, "throughline_error"), parent = parent, call = NULL, .envir = env
+  )
+}
+
+warn_throughline <- function(message, class = NULL, env = parent.frame()) {
+  cli::cli_warn(message, class = c(class, "throughline_warning"), .envir = env)
+}
+
+inform_throughline <- function(message, class = NULL, env = parent.frame()) {
+  cli::cli_inform(message, class = c(class, "throughline_message"), .envir = env)
+}
+
+# A reason to doubt a fit, as plain text named by its kind. `new_fit()` warns of each one, and
+# the printout repeats it.
+doubt <- function(kind, message, env = parent.frame()) {
+  text <- cli::format_inline(paste(message, collapse = " "), .envir = env, keep_whitespace = FALSE)
+  stats::setNames(cli::ansi_strip(text), kind)
+}

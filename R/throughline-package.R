@@ -1,0 +1,4 @@
+#' @keywords internal
+#' @useDynLib throughline, .registration = TRUE
+#' @importFrom rlang %||% .data
+"_PACKAGE"

@@ -1,0 +1,1 @@
+//! The mediation models: their posteriors and their potential outcomes.

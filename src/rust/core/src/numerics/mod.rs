@@ -1,0 +1,5 @@
+//! Random streams, special functions, quadrature and vector kernels.
+
+pub mod random;
+pub mod simd;
+pub mod slice;

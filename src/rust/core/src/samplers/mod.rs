@@ -1,0 +1,1 @@
+//! Markov chain samplers, which know nothing of mediation.

@@ -1,0 +1,16 @@
+//! The tasks that R can start. Each reads its input, and returns the work that calls the core.
+
+use throughline_core::{Error, Result};
+
+use crate::input::Input;
+use crate::job::Work;
+
+pub fn prepare(task: &str, input: &Input) -> Result<Work> {
+    match task {
+        "echo" => {
+            let x: nalgebra::DMatrix<f64> = input.get("x")?;
+            Ok(Box::new(move |_| Ok(crate::value::record!(x = x))))
+        }
+        _ => Err(Error::Invalid(format!("there is no task `{task}`"))),
+    }
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(throughline)
+
+test_check("throughline")
