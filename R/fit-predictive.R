@@ -1,0 +1,183 @@
+# What a fit says of single observations: its likelihood, its predictions, and checks of them.
+
+# Each subclass gives a matrix with a row for each of `draws` and a column for each row of `data`,
+# which is cleaned as `fit$sample$data` is. `quantity` is "log_lik", "mean" or "draw"; values of a
+# two-valued or ordinal response are its codes.
+pointwise <- function(fit, quantity, response, data, draws, seed = 0) {
+  UseMethod("pointwise")
+}
+
+# The columns that the model of `response` reads, other than the response.
+model_inputs <- function(fit, response) {
+  UseMethod("model_inputs")
+}
+
+#' Predictions and likelihoods for single observations
+#'
+#' These describe how well one model of a fit predicts its variable, given the observed values of
+#' that model's predictors. They are no causal effects: see [mediation_effects()] for those.
+#'
+#' @param object,x A fit.
+#' @param newdata A data frame of other people. By default, the rows that were analysed.
+#' @param response The outcome, by default, or a mediator.
+#' @param ndraws How many draws to use, spread evenly over the chains. By default, all; in
+#'   `pp_check()`, as many as suit the plot.
+#' @param seed A whole number, or `NULL` to take one from R's generator.
+#' @param observations For `loo()`, the size of a random sample of rows from which to estimate
+#'   the total, which is much quicker on large data. By default, every row.
+#' @param type The name of a bayesplot function without its `ppc_`, such as `"stat"`. The default
+#'   is `"bars"` for a variable with few values and `"dens_overlay"` otherwise.
+#' @param ... For `loo()` and `pp_check()`, arguments of the loo or bayesplot function.
+#' @return `log_lik()`, `posterior_epred()` and `posterior_predict()` give a matrix of draws by
+#'   complete rows: log-likelihoods, means and simulated values. Two-valued variables are coded
+#'   0 and 1. `loo()` gives a [loo::loo()] object, and `pp_check()` a ggplot.
+#' @family model checks
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' loo(fit)
+#' pp_check(fit, response = "ohi")
+#' @name predictive
+NULL
+
+#' @importFrom rstantools log_lik
+#' @export
+rstantools::log_lik
+
+#' @importFrom rstantools posterior_epred
+#' @export
+rstantools::posterior_epred
+
+#' @importFrom rstantools posterior_predict
+#' @export
+rstantools::posterior_predict
+
+#' @importFrom rstantools prior_summary
+#' @export
+rstantools::prior_summary
+
+#' @importFrom loo loo
+#' @export
+loo::loo
+
+#' @rdname predictive
+#' @export
+log_lik.throughline_fit <- function(object, newdata = NULL, response = NULL, ndraws = NULL, ...) {
+  check_dots_empty(...)
+  pointwise_matrix(object, "log_lik", newdata, response, ndraws)
+}
+
+#' @rdname predictive
+#' @export
+posterior_epred.throughline_fit <- function(object, newdata = NULL, response = NULL,
+                                            ndraws = NULL, ...) {
+  check_dots_empty(...)
+  pointwise_matrix(object, "mean", newdata, response, ndraws)
+}
+
+#' @rdname predictive
+#' @export
+posterior_predict.throughline_fit <- function(object, newdata = NULL, response = NULL,
+                                              ndraws = NULL, seed = NULL, ...) {
+  check_dots_empty(...)
+  pointwise_matrix(object, "draw", newdata, response, ndraws, resolve_seed(seed))
+}
+
+pointwise_matrix <- function(fit, quantity, newdata, response, ndraws, seed = 0) {
+  response <- resolve_response(fit, response)
+  people <- if (is.null(newdata)) {
+    fit$sample
+  } else {
+    columns <- c(model_inputs(fit, response), if (quantity == "log_lik") response)
+    prepare_newdata(fit$sample, newdata, columns)
+  }
+  draws <- spread_draws(fit, ndraws)
+  check_memory(16 * length(draws) * nrow(people$data), "a matrix of draws by rows")
+  values <- pointwise(fit, quantity, response, people$data, draws, seed)
+  colnames(values) <- people$rows
+  values
+}
+
+resolve_response <- function(fit, response) {
+  responses <- c(fit$variables$outcome, fit$variables$mediators)
+  check_choice(response %||% responses[[1]], "response", responses)
+}
+
+spread_draws <- function(fit, ndraws) {
+  total <- nrow(fit$means)
+  check_count(ndraws %||% total, "ndraws", max = total)
+  round(seq(1, total, length.out = ndraws %||% total))
+}
+
+#' @rdname predictive
+#' @export
+loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
+  response <- resolve_response(x, response)
+  data <- x$sample$data
+  of_rows <- function(rows, draws = spread_draws(x, NULL)) {
+    pointwise(x, "log_lik", response, data[rows, , drop = FALSE], draws)
+  }
+  if (is.null(observations)) {
+    check_memory(
+      48 * nrow(x$means) * nrow(data), "loo() of every row, without `observations`,"
+    )
+    values <- of_rows(seq_len(nrow(data)))
+    return(loo::loo(values, r_eff = likelihood_efficiency(x, values), ...))
+  }
+  check_count(observations, "observations", min = 2, max = nrow(data))
+  # loo samples rows by a rough score of each, which it takes from the function when it asks for
+  # one draw.
+  rough <- colMeans(of_rows(seq_len(nrow(data)), spread_draws(x, min(50, nrow(x$means)))))
+  loo::loo_subsample(
+    function(data_i, draws) if (nrow(draws) == 1) rough[data_i] else drop(of_rows(data_i)),
+    data = matrix(seq_len(nrow(data))), draws = matrix(seq_len(nrow(x$means))),
+    observations = observations, ...
+  )
+}
+
+# The rows share one posterior and mix alike, so a few of them stand for all.
+likelihood_efficiency <- function(fit, values) {
+  some <- values[, round(seq(1, ncol(values), length.out = 20)), drop = FALSE]
+  chain <- rep(seq_len(fit$sampler$chains), each = fit$sampler$draws)
+  stats::median(loo::relative_eff(exp(some), chain), na.rm = TRUE)
+}
+
+# Importing bayesplot's generic would load ggplot2 with the package.
+#' @rdname predictive
+#' @export
+pp_check <- function(object, ...) {
+  bayesplot::pp_check(object, ...)
+}
+
+#' @rdname predictive
+#' @exportS3Method bayesplot::pp_check
+pp_check.throughline_fit <- function(object, type = NULL, response = NULL, ndraws = NULL,
+                                     seed = NULL, ...) {
+  response <- resolve_response(object, response)
+  if (inherits(object$sample$data[[response]], "Surv")) {
+    stop_throughline("Simulated survival times are not censored, so they cannot be compared.")
+  }
+  observed <- observed_values(object, response)
+  few_values <- all(observed == round(observed)) && length(unique(observed)) <= 15
+  simulate <- function(count) {
+    count <- min(count, nrow(object$means), ceiling(2e6 / length(observed)) + 4)
+    posterior_predict(object, response = response, ndraws = ndraws %||% count, seed = seed)
+  }
+  if (is.null(type)) {
+    counts <- few_values && all(simulate(1) %% 1 == 0)
+    type <- if (counts) "bars" else "dens_overlay"
+  }
+  type <- check_choice(type, "type", sub("^ppc_", "", bayesplot::available_ppc()))
+  plot <- getExportedValue("bayesplot", paste0("ppc_", type))
+  simulated <- simulate(if (grepl("^(bars|stat|intervals|ribbon|rootogram)", type)) 500 else 30)
+  plot(observed, simulated, ...) + ggplot2::labs(subtitle = response)
+}
+
+# The observed response, coded as `pointwise()` codes it.
+observed_values <- function(fit, response) {
+  UseMethod("observed_values")
+}
+
+#' @export
+observed_values.throughline_fit <- function(fit, response) {
+  as_codes(fit$sample, response)
+}
