@@ -1,0 +1,128 @@
+# Reduces the many types of column to three: a double, a factor, or a right-censored `Surv`.
+
+# Undoes how a column is stored, leaving a `Surv`, a factor, text or doubles in which whatever is
+# missing is `NA`. A double without attributes is not copied.
+plain_column <- function(column, name) {
+  if (inherits(column, "Surv")) {
+    return(plain_survival(column, name))
+  }
+  if (inherits(column, "haven_labelled")) {
+    column <- without_declared_missing(column)
+  }
+  if (inherits(column, c("Date", "POSIXt"))) {
+    return(as.double(column) / if (inherits(column, "POSIXt")) 86400 else 1)
+  }
+  check_column_type(column, name)
+  if (is.factor(column)) {
+    blank <- is_blank(levels(column), name)
+    if (any(blank)) keep_levels(column, which(!blank)) else column
+  } else if (is.logical(column)) {
+    new_factor(as.integer(column) + 1L, c("FALSE", "TRUE"))
+  } else if (is.character(column)) {
+    values <- unique(column <- as.character(column))
+    replace(column, column %in% values[is_blank(values, name)], NA)
+  } else {
+    as.double(column)
+  }
+}
+
+check_column_type <- function(column, name) {
+  if (!typeof(column) %in% c("logical", "integer", "double", "character")) {
+    stop_input(c(
+      "{.var {name}} must hold numbers or categories, not {.obj_type_friendly {column}}.",
+      i = if (is.list(column)) "Give it one plain value a row, for example with {.fn unlist}."
+    ))
+  }
+  if (length(column) != NROW(column)) {
+    stop_input(c(
+      "{.var {name}} is a matrix of {NCOL(column)} columns.",
+      i = "Make each a column of the data frame."
+    ))
+  }
+}
+
+plain_survival <- function(column, name) {
+  if (!identical(attr(column, "type"), "right")) {
+    stop_input("{.var {name}} must be right-censored, as from {.code Surv(time, event)}.")
+  }
+  new_survival(unclass(column))
+}
+
+# Built by hand so that a fit read back from a file does not need the survival package loaded.
+new_survival <- function(values) {
+  values <- matrix(as.double(values), ncol = 2, dimnames = list(NULL, c("time", "status")))
+  structure(values, type = "right", class = "Surv")
+}
+
+without_declared_missing <- function(column) {
+  values <- as.vector(unclass(column))
+  declared <- values %in% attr(column, "na_values")
+  range <- attr(column, "na_range")
+  if (!is.null(range)) {
+    declared <- declared | (values >= range[1] & values <= range[2])
+  }
+  replace(values, which(declared), NA)
+}
+
+# haven's labels of the distinct `values`, or `NULL` unless each has a label of its own.
+value_labels <- function(original, values) {
+  labels <- attr(original, "labels", exact = TRUE)
+  if (!inherits(original, "haven_labelled") || is.null(labels)) {
+    return(NULL)
+  }
+  found <- names(labels)[match(values, labels)]
+  if (!anyNA(found) && !anyDuplicated(found)) found
+}
+
+new_factor <- function(codes, levels, ordered = FALSE) {
+  structure(codes, levels = levels, class = c(if (ordered) "ordered", "factor"))
+}
+
+keep_levels <- function(column, kept) {
+  codes <- match(seq_len(nlevels(column)), kept)[as.integer(column)]
+  new_factor(codes, levels(column)[kept], is.ordered(column))
+}
+
+missing_rows <- function(column) {
+  if (inherits(column, "Surv")) {
+    return(which(is.na(rowSums(unclass(column)))))
+  }
+  if (anyNA(unclass(column))) which(is.na(column)) else integer()
+}
+
+take_rows <- function(column, rows) {
+  if (inherits(column, "Surv")) new_survival(unclass(column)[rows, ]) else column[rows]
+}
+
+# Returns the range. Squares of numbers past these limits overflow.
+check_numbers <- function(column, name, rows) {
+  range <- c(min(column), max(column))
+  if (max(abs(range)) > 1e100) {
+    first <- which.max(abs(column) > 1e100)
+    stop_input(c(
+      "{.var {name}} is {column[first]} in row {rows[first]}.",
+      i = if (is.finite(column[first])) {
+        "Correct the value, or use larger units."
+      } else {
+        "Correct infinite values, or set them to {.code NA}. They often come from {.code log(0)}
+         or a division by zero."
+      }
+    ))
+  }
+  range
+}
+
+# A number such as -99 or 9999 that lies far from all the others is probably a code for "missing".
+missing_code_doubt <- function(column, name, range) {
+  nines <- 10^(1:9) - 1
+  codes <- c(range[1][range[1] %in% -nines], range[2][range[2] %in% nines[-1]])
+  for (code in codes) {
+    others <- range(column[column != code])
+    if (diff(others) > 0 && min(abs(others - code)) > 3 * diff(others)) {
+      return(doubt("missing_code", c(
+        "{.var {name}} is {big_number(code)} in {sum(column == code)} row{?s}, far from its other",
+        "values. If that is a code for a missing value, set it to {.code NA}."
+      )))
+    }
+  }
+}
