@@ -1,1 +1,2 @@
 //! The mediation models: their posteriors and their potential outcomes.
+pub mod heterogeneous;

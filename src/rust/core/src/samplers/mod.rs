@@ -1,1 +1,2 @@
 //! Markov chain samplers, which know nothing of mediation.
+pub mod forest;
