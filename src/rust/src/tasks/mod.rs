@@ -1,5 +1,7 @@
 //! The tasks that R can start. Each reads its input, and returns the work that calls the core.
 
+mod summary;
+
 use throughline_core::{Error, Result};
 
 use crate::input::Input;
@@ -11,6 +13,7 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
             let x: nalgebra::DMatrix<f64> = input.get("x")?;
             Ok(Box::new(move |_| Ok(crate::value::record!(x = x))))
         }
+        "summarise" => summary::summarise(input),
         _ => Err(Error::Invalid(format!("there is no task `{task}`"))),
     }
 }

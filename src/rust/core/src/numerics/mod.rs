@@ -3,3 +3,4 @@
 pub mod random;
 pub mod simd;
 pub mod slice;
+pub mod summary;

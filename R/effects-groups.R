@@ -1,0 +1,143 @@
+# Potential-outcome means for everyone, or within the groups of a covariate.
+
+most_groups <- 50
+
+# A list with a draws x worlds matrix for each group, or one for everyone.
+world_means <- function(fit, worlds, grouping = NULL, population = FALSE, at = NULL) {
+  worlds <- union(worlds, total_worlds(colnames(fit$means)))
+  if (is.null(grouping) && !population && all(worlds %in% colnames(fit$means))) {
+    return(list(fit$means))
+  }
+  by_imputation <- lapply(completed_fits(fit), function(completed) {
+    groups <- group_rows(completed$sample$data, grouping)
+    fixed <- if (!is.null(at)) list(at = at)
+    rlang::exec(group_means, completed, groups, worlds, population, !!!fixed)
+  })
+  lapply(seq_along(by_imputation[[1]]), function(group) {
+    do.call(rbind, lapply(by_imputation, `[[`, group))
+  })
+}
+
+group_rows <- function(data, grouping) {
+  if (is.null(grouping)) {
+    return(list(seq_len(nrow(data))))
+  }
+  column <- data[[grouping$name]]
+  group <- if (is.null(grouping$cuts)) {
+    match(column, grouping$values)
+  } else {
+    findInterval(column, grouping$cuts, left.open = TRUE) + 1
+  }
+  groups <- split(seq_along(group), factor(group, seq_along(grouping$labels), grouping$labels))
+  if (any(lengths(groups) == 0)) {
+    stop_throughline(
+      "Nobody is in the group {.val {names(groups)[lengths(groups) == 0][1]}} of {.arg by}.",
+      "throughline_error_argument"
+    )
+  }
+  groups
+}
+
+# The covariate's `name`, the groups' `labels`, and their `values` or the `cuts` between them.
+resolve_grouping <- function(fit, by) {
+  if (is.null(by)) {
+    return(NULL)
+  }
+  has_cuts <- is.list(by) && length(by) == 1 && rlang::is_named(by)
+  name <- if (has_cuts) names(by) else by
+  check_moderator(fit, name)
+  column <- fit$sample$data[[name]]
+  values <- sort(unique(column))
+  if (length(values) == 1 || (is.factor(column) && length(values) > most_groups)) {
+    stop_throughline(
+      "{.arg by} needs 2 to {most_groups} groups, and {.var {name}} has {length(values)}.",
+      "throughline_error_argument"
+    )
+  }
+  if (has_cuts) {
+    check_cuts(by[[1]], column, name)
+    cut_grouping(name, by[[1]])
+  } else if (is.factor(column) || length(values) <= 5) {
+    values <- as.vector(values)
+    list(name = name, labels = paste(name, "=", values), values = values)
+  } else {
+    thirds <- stats::quantile(column, 1:2 / 3, type = 1, names = FALSE)
+    cut_grouping(name, pmin(thirds, values[length(values) - 1]))
+  }
+}
+
+cut_grouping <- function(name, cuts) {
+  cuts <- sort(unique(cuts))
+  shown <- signif(cuts, 4)
+  shown <- as.character(if (anyDuplicated(shown)) cuts else shown)
+  labels <- c(
+    paste(name, "<=", shown[1]),
+    sprintf("%s < %s <= %s", shown[-length(shown)], name, shown[-1]),
+    paste(name, ">", shown[length(shown)])
+  )
+  list(name = name, labels = labels, cuts = cuts)
+}
+
+check_moderator <- function(fit, name) {
+  if (!rlang::is_string(name)) {
+    stop_argument("by", "one covariate's name, or cut points as in list(age = c(50, 65))", name)
+  }
+  roles <- unlist(fit$variables[c("exposure", "mediators", "outcome")])
+  covariates <- setdiff(names(fit$sample$data), roles)
+  if (!name %in% covariates) {
+    stop_throughline(c(
+      "{.arg by} must be a covariate of the fit, and {.var {name}} is not.",
+      i = if (name %in% roles) "Groups must be fixed before the exposure acts.",
+      i = if (length(covariates) > 0) "The covariates are {.var {covariates}}."
+    ), "throughline_error_argument")
+  }
+}
+
+check_cuts <- function(cuts, column, name) {
+  if (is.factor(column)) {
+    stop_throughline(
+      "{.var {name}} is categorical, so it takes no cut points: use {.code by = \"{name}\"}.",
+      "throughline_error_argument"
+    )
+  }
+  if (!is.numeric(cuts) || !length(cuts) %in% seq_len(most_groups - 1) || !all(is.finite(cuts))) {
+    stop_argument("by", paste("a list with 1 to", most_groups - 1, "finite cut points"), cuts)
+  }
+}
+
+# Adds the contrasts between groups to their draws: of every pair, or if there are more than five
+# groups, of each with the first.
+compare_groups <- function(draws, labels, scale) {
+  count <- length(labels)
+  pairs <- if (count <= 5) utils::combn(count, 2) else rbind(1, 2:count)
+  contrasts <- Map(function(first, second) {
+    difference <- draws[[second]] - draws[[first]]
+    same <- colSums(abs(difference)) <= 1e-9 * colSums(abs(draws[[first]]))
+    difference[, which(same)] <- 0
+    difference
+  }, pairs[1, ], pairs[2, ])
+  operator <- if (is_multiplicative(scale)) "over" else "minus"
+  stats::setNames(c(draws, contrasts), c(labels, paste(labels[pairs[2, ]], operator, labels[pairs[1, ]])))
+}
+
+# A regression lets an effect vary with a covariate only through the terms that it was given, and
+# without one the narrow interval of a difference is an assumption, not a finding.
+moderation_doubts <- function(fit, name) {
+  if (!fitted_by(fit, "throughline_regression")) {
+    return(NULL)
+  }
+  causes <- c(fit$variables$exposure, fit$variables$mediators)
+  terms <- unlist(lapply(completed_fits(fit)[[1]]$models, function(model) {
+    attr(stats::terms(model$formula), "term.labels")
+  }))
+  moderates <- function(term) {
+    used <- all.vars(str2lang(term))
+    name %in% used && any(causes %in% used)
+  }
+  if (!any(vapply(terms, moderates, NA))) {
+    doubt("moderation", c(
+      "No model has an interaction of {.var {name}} with the exposure or a mediator, so these",
+      "differences cannot show whether it moderates the effects. Add one in {.arg formulas}."
+    ))
+  }
+}

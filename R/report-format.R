@@ -1,0 +1,80 @@
+# Numbers and tables as text.
+
+percent <- function(prob) {
+  paste0(signif(100 * prob, 6), "%")
+}
+
+# Shows `values` to the second digit of a typical one of `spreads`, since later digits are noise.
+format_figures <- function(values, spreads) {
+  spreads <- spreads[is.finite(spreads) & spreads > 0]
+  decimals <- if (length(spreads) == 0) 2 else 1 - floor(log10(stats::median(spreads)))
+  if (decimals > 6 || any(abs(values) > 1e12, na.rm = TRUE)) {
+    return(formatC(values, digits = 3, format = "g", width = 1))
+  }
+  # Adding zero turns a rounded -0 into 0.
+  decimals <- max(decimals, 0)
+  formatC(round(values, decimals) + 0, digits = decimals, format = "f", big.mark = ",", width = 1)
+}
+
+# These take rows of `summarise_columns()`. An SD says little of a heavy-tailed ratio, so the
+# intervals set the digits.
+format_estimate <- function(summary, column = "estimate") {
+  format_figures(summary[[column]], (summary$upper - summary$lower) / 4)
+}
+
+format_interval <- function(summary) {
+  paste(format_estimate(summary, "lower"), "to", format_estimate(summary, "upper"))
+}
+
+format_probability <- function(probability) {
+  text <- sprintf("%.2f", probability)
+  text[which(probability > 0.99)] <- ">0.99"
+  text[which(probability < 0.01)] <- "<0.01"
+  text
+}
+
+# Any table of results: figures that belong together get the same digits.
+format_columns <- function(table) {
+  text <- lapply(table, function(column) {
+    if (is.numeric(column)) format(column, digits = 3) else as.character(column)
+  })
+  if (all(c("estimate", "lower", "upper") %in% names(table))) {
+    for (column in intersect(c("estimate", "sd", "lower", "upper"), names(table))) {
+      text[[column]] <- format_estimate(table, column)
+    }
+  }
+  formats <- list(
+    p_positive = format_probability,
+    rhat = function(rhat) sprintf("%.2f", rhat),
+    ess = function(ess) sprintf("%.0f", ess)
+  )
+  for (column in intersect(names(formats), names(table))) {
+    text[[column]] <- formats[[column]](table[[column]])
+  }
+  list2DF(text)
+}
+
+# The lines of a table of text. The columns that `left` marks are flush left, the others right.
+table_lines <- function(text, left) {
+  columns <- Map(function(name, column, left) {
+    format(c(name, column), justify = if (left) "left" else "right")
+  }, names(text), text, left)
+  sub(" +$", "", do.call(paste, c(unname(columns), sep = "  ")))
+}
+
+write_table <- function(table) {
+  writeLines(paste0("  ", table_lines(format_columns(table), !vapply(table, is.numeric, NA))))
+}
+
+write_wrapped <- function(text, indent = 0, exdent = indent) {
+  width <- min(getOption("width"), 100)
+  writeLines(strwrap(text, width, indent = indent, exdent = exdent))
+}
+
+write_heading <- function(text) {
+  writeLines(c("", cli::style_bold(strwrap(text, min(getOption("width"), 100)))))
+}
+
+capitalise <- function(text) {
+  paste0(toupper(substr(text, 1, 1)), substring(text, 2))
+}

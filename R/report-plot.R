@@ -1,0 +1,121 @@
+#' Plot a fit
+#'
+#' @param x A fit of `bayes_med_ordered()`, `hmbart()` or `dag_bayes_logit()`.
+#' @param type What to draw. Every fit has these, and an unknown name lists the fit's others:
+#'   * `"effects"`: each effect with its interval;
+#'   * `"diagram"`: the paths as arrows, with the effects on them;
+#'   * `"trace"`: the draws of each effect, chain by chain.
+#' @param ... For these three, the arguments of [mediation_effects()], whose `type` is called
+#'   `effects` here. The diagram takes `scale`, `prob` and `population`.
+#' @return A ggplot, with the figures in its `data`.
+#' @family reading a fit
+#' @export
+plot.throughline_fit <- function(x, type = "effects", ...) {
+  check_fit(x)
+  types <- plot_types(x)
+  types[[check_choice(type, "type", names(types))]](x, ...)
+}
+
+#' @export
+plot_types.throughline_fit <- function(fit) {
+  list(effects = plot_effects, trace = plot_trace)
+}
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+plot_colours <- c(
+  "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"
+)
+
+theme_throughline <- function() {
+  ggplot2::theme_minimal() +
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(),
+      plot.title.position = "plot",
+      plot.caption.position = "plot",
+      plot.caption = ggplot2::element_text(hjust = 0, colour = "grey35"),
+      plot.background = ggplot2::element_rect(fill = "white", colour = NA),
+      strip.text = ggplot2::element_text(face = "bold"),
+      legend.position = "bottom"
+    )
+}
+
+in_order <- function(text) {
+  factor(text, unique(text))
+}
+
+wrap_text <- function(text, width = 80) {
+  paste(strwrap(text, width), collapse = "\n")
+}
+
+plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
+  table <- mediation_effects(fit, effects, scale, ...)
+  data <- as.data.frame(mark_cross_world(table))
+  data$row <- in_order(paste0(data$label, "   ", data$effect))
+  data <- data[!duplicated(data[intersect(c("group", "row"), names(data))]), ]
+  plot <- ggplot2::ggplot(data, ggplot2::aes(.data$estimate, .data$row)) +
+    (if (effects != "means") {
+      ggplot2::geom_vline(xintercept = as.numeric(is_multiplicative(scale)), colour = "grey55")
+    }) +
+    ggplot2::geom_pointrange(
+      ggplot2::aes(xmin = .data$lower, xmax = .data$upper, colour = in_order(.data$label)),
+      linewidth = 0.8, size = 0.4, show.legend = FALSE
+    ) +
+    ggplot2::scale_y_discrete(limits = rev) +
+    ggplot2::scale_colour_manual(values = path_colours(unique(data$label), effects)) +
+    ggplot2::labs(
+      x = paste("Estimate and", percent(attr(table, "prob")), "credible interval"), y = NULL,
+      title = wrap_text(fit$contrast$label, 65), subtitle = wrap_text(attr(table, "heading")),
+      caption = cross_world_caption(table)
+    ) +
+    theme_throughline()
+  if (is_multiplicative(scale)) {
+    plot <- plot + ggplot2::scale_x_log10()
+  }
+  if (!is.null(data[["group"]])) {
+    plot <- plot +
+      ggplot2::facet_wrap(~ in_order(group), labeller = ggplot2::label_wrap_gen(24))
+  }
+  plot
+}
+
+path_colours <- function(labels, effects = "paths") {
+  colours <- rep("grey15", length(labels))
+  paths <- labels != "total"
+  colours[paths] <- rep_len(if (effects == "means") plot_colours[1] else plot_colours, sum(paths))
+  stats::setNames(colours, labels)
+}
+
+cross_world_caption <- function(effects) {
+  if (any(effects[["cross_world"]])) "* Can depend on the cross-world correlation."
+}
+
+plot_trace <- function(fit, effects = "paths", ...) {
+  draws <- monitored_draws(fit, effects, ...)
+  chains <- completed_fits(fit)[[1]]$sampler$chains
+  run <- rep(seq_len(fit$sampler$chains), each = fit$sampler$draws)
+  data <- data.frame(
+    effect = rep(in_order(colnames(draws)), each = nrow(draws)),
+    chain = factor((run - 1) %% chains + 1),
+    # Imputations follow one another along the axis.
+    draw = seq_len(fit$sampler$draws) + (run - 1) %/% chains * fit$sampler$draws,
+    value = c(draws)
+  )
+  ggplot2::ggplot(data, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
+    ggplot2::geom_line(linewidth = 0.2, alpha = 0.7) +
+    ggplot2::facet_wrap(~effect, scales = "free_y") +
+    ggplot2::scale_colour_manual(values = rep_len(plot_colours, chains)) +
+    ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(linewidth = 1, alpha = 1))) +
+    ggplot2::labs(
+      x = paste0("Draw after warm-up", if (max(run) > chains) ", one imputation after another"),
+      y = NULL, colour = "Chain"
+    ) +
+    theme_throughline()
+}
+
+# The effects, each once, and the cross-world correlation if it was sampled.
+monitored_draws <- function(fit, type, ...) {
+  draws <- effect_draws(fit, type, ...)
+  draws <- draws[, !duplicated(colnames(draws)), drop = FALSE]
+  correlation <- fit[["cross_world"]]$correlation
+  cbind(draws, "cross-world correlation" = if (length(unique(correlation)) > 1) correlation)
+}

@@ -1,0 +1,196 @@
+#' Print or summarise a fit
+#'
+#' `print()` gives the answer: what was compared, in whom, the mean outcome under each exposure,
+#' the effect along each path, and any reason to doubt it. `summary()` adds the other scales, the
+#' diagnostics of the chains, and the details of the models.
+#'
+#' @param x,object A fit of `bayes_med_ordered()`, `hmbart()` or `dag_bayes_logit()`.
+#' @inheritParams mediation_effects
+#' @return `print()` returns the fit, invisibly. `summary()` returns a list that prints itself: its
+#'   `effects` are those of [mediation_effects()], and its `sections` are the other tables.
+#' @family reading a fit
+#' @export
+print.throughline_fit <- function(x, ..., prob = 0.95, population = FALSE) {
+  write_overview(fit_overview(x, prob, population))
+  write_doubts(x$doubts)
+  invisible(x)
+}
+
+#' @rdname print.throughline_fit
+#' @export
+summary.throughline_fit <- function(object, prob = 0.95, ..., population = FALSE) {
+  check_dots_empty(...)
+  overview <- fit_overview(object, prob, population)
+  structure(
+    c(overview, list(sections = summary_sections(object, prob), doubts = object$doubts)),
+    class = "throughline_summary"
+  )
+}
+
+#' @export
+print.throughline_summary <- function(x, ...) {
+  write_overview(x)
+  for (index in seq_along(x$sections)) {
+    section <- x$sections[[index]]
+    write_heading(names(x$sections)[index])
+    if (is.data.frame(section)) write_table(section) else write_wrapped(section, 2, 4)
+  }
+  write_doubts(x$doubts)
+  invisible(x)
+}
+
+#' @export
+print.throughline_effects <- function(x, ...) {
+  # Taking columns drops the attributes, and leaves an ordinary table.
+  if (is.null(attr(x, "heading")) || ...length() > 0) {
+    return(NextMethod())
+  }
+  write_wrapped(paste0(attr(x, "heading"), ", with ", percent(attr(x, "prob")), " intervals"))
+  write_table(mark_cross_world(x))
+  write_cross_world_note(x)
+  write_doubts(attr(x, "doubts"))
+  invisible(x)
+}
+
+fit_overview <- function(fit, prob, population) {
+  effects <- mediation_effects(fit, prob = prob, population = population)
+  worlds <- total_worlds(colnames(fit$means))
+  means <- world_means(fit, worlds, population = population)[[1]][, worlds, drop = FALSE]
+  list(
+    model = describe_model(fit),
+    question = c(
+      Exposure = fit$contrast$label,
+      Outcome = outcome_words(fit),
+      Mediators = if (n_mediators(fit) > 0) paste(fit$variables$mediators, collapse = ", then "),
+      Rows = rows_words(fit$sample)
+    ),
+    means = cbind(exposure = arm_words(fit), summarise_for_fit(fit, means, prob)),
+    answer = answer_words(fit, effects),
+    effects = effects
+  )
+}
+
+write_overview <- function(overview) {
+  writeLines(cli::style_bold(overview$model[1]))
+  write_wrapped(overview$model[-1], 2, 4)
+  writeLines(c("", paste(format(paste0(names(overview$question), ":")), overview$question), ""))
+  write_wrapped(overview$answer)
+
+  interval <- paste(percent(attr(overview$effects, "prob")), "interval")
+  means <- overview$means
+  write_heading(capitalise(overview$question[["Outcome"]]))
+  text <- list(means$exposure, format_estimate(means), format_interval(means))
+  names(text) <- c("", "Estimate", interval)
+  writeLines(paste0("  ", table_lines(text, c(TRUE, FALSE, FALSE))))
+
+  effects <- mark_cross_world(overview$effects)
+  write_heading(attr(overview$effects, "heading"))
+  text <- list(
+    effects$effect, effects$label, format_estimate(effects), format_interval(effects),
+    format_probability(effects$p_positive)
+  )
+  names(text) <- c("", "Path", "Estimate", interval, "P(> 0)")
+  writeLines(paste0("  ", table_lines(text, c(TRUE, TRUE, FALSE, FALSE, FALSE))))
+  write_cross_world_note(overview$effects)
+}
+
+rows_words <- function(sample) {
+  used <- length(sample$rows)
+  missing <- sample$missing[sample$missing > 0]
+  paste0(
+    big_number(used), " used, ",
+    if (sample$n_given == used) "none" else big_number(sample$n_given - used), " dropped",
+    if (length(missing) > 0) {
+      paste0(" (missing: ", paste(names(missing), big_number(missing), collapse = ", "), ")")
+    }
+  )
+}
+
+arm_words <- function(fit) {
+  contrast <- fit$contrast
+  exposure <- fit$variables$exposure
+  if (contrast$kind == "shift") {
+    change <- paste(if (contrast$shift > 0) "higher by" else "lower by", signif(abs(contrast$shift), 3))
+    paste("with", exposure, c("as observed", change))
+  } else {
+    paste("if everyone had", exposure, "=", c(format(contrast$reference), format(contrast$exposed)))
+  }
+}
+
+# The first effect in a sentence.
+answer_words <- function(fit, effects) {
+  effect <- as.data.frame(effects)[1, ]
+  if (is.na(effect$estimate)) {
+    return("The effect could not be estimated.")
+  }
+  in_points <- outcome_scale(fit) == "risk"
+  direction <- if (effect$estimate < 0) -1 else 1
+  figures <- unlist(effect[c("estimate", "lower", "upper")]) * direction * if (in_points) 100 else 1
+  size <- list(estimate = figures[[1]], lower = min(figures[-1]), upper = max(figures[-1]))
+  arms <- arm_words(fit)
+  paste0(
+    "The ", outcome_words(fit), " would be ", format_estimate(size),
+    if (in_points) " percentage points", if (direction > 0) " higher " else " lower ",
+    arms[2], " than ", arms[1], if (effect$effect == "CDE") ", with the mediators held fixed",
+    " (", percent(attr(effects, "prob")), " credible interval ", format_interval(size), ").",
+    if (size$lower <= 0) " The interval includes no effect."
+  )
+}
+
+mark_cross_world <- function(effects) {
+  if (any(effects[["cross_world"]]) && !is.null(effects[["effect"]])) {
+    effects$effect <- paste0(effects$effect, ifelse(effects$cross_world, "*", ""))
+  }
+  effects$cross_world <- NULL
+  effects
+}
+
+write_cross_world_note <- function(effects) {
+  if (any(effects[["cross_world"]])) {
+    write_wrapped(paste(
+      "* Can depend on how the first mediator's values with and without the exposure are",
+      "correlated within a person. No data can show that, so it comes from the prior."
+    ), 2, 4)
+  }
+}
+
+write_doubts <- function(doubts) {
+  if (length(doubts) > 0) {
+    write_heading("Reasons for doubt")
+    write_wrapped(paste("!", doubts), 2, 4)
+  }
+}
+
+#' @export
+summary_sections.throughline_fit <- function(fit, prob) {
+  table <- function(type, scale, columns) {
+    as.data.frame(mark_cross_world(mediation_effects(fit, type, scale, prob)))[columns]
+  }
+  figures <- c("effect", "label", "estimate", "lower", "upper")
+  sections <- list()
+  if (outcome_scale(fit) == "risk" && isTRUE(all(fit$means > 0 & fit$means < 1))) {
+    sections[["Risk ratios"]] <- table("paths", "ratio", figures)
+    sections[["Odds ratios"]] <- table("paths", "odds_ratio", figures)
+  }
+  if (n_mediators(fit) %in% 1:2) {
+    heading <- sprintf("Each path's average over the %d decompositions", c(2, 24)[n_mediators(fit)])
+    sections[[heading]] <- table("average", "difference", figures)
+  }
+  if (n_mediators(fit) > 0) {
+    sections[["Proportion of the total effect"]] <- tryCatch(
+      table("paths", "proportion", figures)[-1, ],
+      throughline_proportion = function(warning) cli::ansi_strip(conditionMessage(warning))
+    )
+  }
+  sections[[paste0("Chains (", chains_words(fit), ")")]] <-
+    table("paths", "difference", c("effect", "rhat", "ess"))
+  sections
+}
+
+chains_words <- function(fit) {
+  sampler <- completed_fits(fit)[[1]]$sampler
+  paste0(
+    sampler$chains, " of ", big_number(sampler$draws), " draws after ", big_number(sampler$warmup),
+    " of warm-up", if (length(completed_fits(fit)) > 1) ", in each imputation"
+  )
+}
