@@ -1,7 +1,8 @@
 # Checks of single arguments. Each names the argument, and says what it must be.
 
 stop_argument <- function(name, expected, value) {
-  given <- if (is.atomic(value) && length(value) == 1) "{.val {value}}" else "{.obj_type_friendly {value}}"
+  is_single <- is.atomic(value) && length(value) == 1
+  given <- if (is_single) "{.val {value}}" else "{.obj_type_friendly {value}}"
   stop_throughline(
     paste0("{.arg {name}} must be {expected}, not ", given, "."),
     "throughline_error_argument"

@@ -7,9 +7,10 @@
 #' | `name` | Rows | Package | Study |
 #' |---|---|---|---|
 #' | `"dental"` | 205 | gmediation, by Jang Ik Cho and Jeffrey Albert | Caries in adolescents |
-#' | `"glow500"` | 500 | aplore3, by Luca Braglia | Fractures in older women, from Hosmer, Lemeshow and Sturdivant's *Applied Logistic Regression* |
+#' | `"glow500"` | 500 | aplore3, by Luca Braglia | Fractures in older women |
 #' | `"jobs"` | 899 | mediation | JOBS II, a trial of job-search training |
 #'
+#' GLOW500 is from Hosmer, Lemeshow and Sturdivant's *Applied Logistic Regression*, 3rd edition.
 #' [dental_simulated] and [glow_simulated] describe the columns of the first two. The dental data
 #' get one more than their source has: `nbw`, normal birth weight.
 #'

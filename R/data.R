@@ -1,6 +1,6 @@
 #' Simulated dental data
 #'
-#' Four hundred **simulated** adolescents, with the columns of [`example_data("dental")`][example_data].
+#' Four hundred **simulated** adolescents, with the columns of the dental data in [example_data()].
 #' Low socioeconomic status makes dental visits rarer and oral hygiene worse, and all three bear on
 #' caries. The coefficients are invented: draw no conclusion about real children from them.
 #'
@@ -26,7 +26,7 @@
 
 #' Simulated fracture data
 #'
-#' Five hundred **simulated** women, with the columns of [`example_data("glow500")`][example_data].
+#' Five hundred **simulated** women, with the columns of GLOW500 in [example_data()].
 #' Weight bears on fractures only through body mass index. The coefficients are invented: draw no
 #' conclusion about real women from them.
 #'

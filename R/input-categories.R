@@ -82,7 +82,8 @@ is_placeholder <- function(values) {
 check_not_numbers <- function(values, counts, name, is_factor = FALSE) {
   text <- trim_text(values)
   mostly <- function(is) mean(is) > 0.5 || sum(counts[is]) > 0.5 * sum(counts)
-  is_date <- grepl("^\\d{1,4}([-/. ])(\\d{1,2}|[A-Za-z]{3,9})\\1\\d{1,4}($|[ T])", text, perl = TRUE)
+  date <- "^\\d{1,4}([-/. ])(\\d{1,2}|[A-Za-z]{3,9})\\1\\d{1,4}($|[ T])"
+  is_date <- grepl(date, text, perl = TRUE)
   if (length(values) > 2 && mostly(is_date)) {
     stop_input(c(
       "{.var {name}} holds dates as text, such as {.val {values[is_date][1]}}.",

@@ -50,11 +50,12 @@ level_contrast <- function(sample, exposure, contrast) {
   if (is.null(contrast) && length(text) > 2) {
     stop_input(c(
       "The exposure {.var {exposure}} has {length(text)} levels: {.val {text}}.",
-      i = "Choose the reference and the exposed level, as in {.code contrast = {deparse1(text[1:2])}}."
+      i = "Choose the reference and the exposed level, as in
+           {.code contrast = {deparse1(text[1:2])}}."
     ))
   }
   if (is.null(contrast) && exposure %in% sample$unordered) {
-    stop_unordered(exposure, text, "is exposed", "Or give {.code contrast = c(reference, exposed)}.")
+    stop_unordered(exposure, text, "is exposed", "Or use {.code contrast = c(reference, exposed)}.")
   }
   position <- if (is.null(contrast)) 1:2 else contrast_positions(contrast, text, values)
   if (anyNA(position)) {

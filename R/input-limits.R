@@ -24,6 +24,18 @@ check_memory <- function(bytes, what) {
            {.code options(throughline.max_memory)}, which is in bytes."
     ), "throughline_error_limit")
   }
+  if (bytes > 1e8 && !can_allocate(bytes)) {
+    stop_throughline(
+      "{what} would need about {format_bytes(bytes)} of memory, more than this process can have.",
+      "throughline_error_limit"
+    )
+  }
+}
+
+# Rust aborts R when an allocation fails, so R asks first. `readBin()` reserves the memory without
+# touching it.
+can_allocate <- function(bytes) {
+  tryCatch(is.raw(readBin(raw(), "raw", bytes)), error = function(error) FALSE)
 }
 
 format_bytes <- function(bytes) {

@@ -63,7 +63,8 @@ complete_rows <- function(data, columns) {
 count_empty_rows <- function(data, candidates) {
   for (column in unclass(data)) {
     if (length(candidates) > 0 && is.atomic(column) && is.null(dim(column))) {
-      cells <- if (is.factor(column)) levels(column)[column[candidates]] else .subset(column, candidates)
+      cells <- .subset(column, candidates)
+      cells <- if (is.factor(column)) levels(column)[cells] else cells
       candidates <- candidates[is.na(cells) | grepl("^\\s*$", cells, useBytes = TRUE)]
     }
   }
@@ -178,7 +179,8 @@ settle_factor <- function(column, name, role, is_text) {
 stop_unordered <- function(name, values, question, hint = NULL) {
   stop_input(c(
     "{.var {name}} is text, so it is not clear which of {.val {values}} {question}.",
-    i = "Make it a factor with that value second, as in {.code factor(x, levels = {deparse1(values)})}.",
+    i = "Make it a factor with that value second, as in
+         {.code factor(x, levels = {deparse1(values)})}.",
     i = hint
   ))
 }

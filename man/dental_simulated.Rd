@@ -27,7 +27,7 @@ dysplasia, normal birth weight.}
 dental_simulated
 }
 \description{
-Four hundred \strong{simulated} adolescents, with the columns of \code{\link[=example_data]{example_data("dental")}}.
+Four hundred \strong{simulated} adolescents, with the columns of the dental data in \code{\link[=example_data]{example_data()}}.
 Low socioeconomic status makes dental visits rarer and oral hygiene worse, and all three bear on
 caries. The coefficients are invented: draw no conclusion about real children from them.
 }

@@ -22,11 +22,12 @@ folder that the environment variable \code{THROUGHLINE_DATA} names. Nothing is d
 \tabular{llll}{
    \code{name} \tab Rows \tab Package \tab Study \cr
    \code{"dental"} \tab 205 \tab gmediation, by Jang Ik Cho and Jeffrey Albert \tab Caries in adolescents \cr
-   \code{"glow500"} \tab 500 \tab aplore3, by Luca Braglia \tab Fractures in older women, from Hosmer, Lemeshow and Sturdivant's \emph{Applied Logistic Regression} \cr
+   \code{"glow500"} \tab 500 \tab aplore3, by Luca Braglia \tab Fractures in older women \cr
    \code{"jobs"} \tab 899 \tab mediation \tab JOBS II, a trial of job-search training \cr
 }
 
 
+GLOW500 is from Hosmer, Lemeshow and Sturdivant's \emph{Applied Logistic Regression}, 3rd edition.
 \link{dental_simulated} and \link{glow_simulated} describe the columns of the first two. The dental data
 get one more than their source has: \code{nbw}, normal birth weight.
 }

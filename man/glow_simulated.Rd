@@ -26,7 +26,7 @@ A data frame of 500 rows:
 glow_simulated
 }
 \description{
-Five hundred \strong{simulated} women, with the columns of \code{\link[=example_data]{example_data("glow500")}}.
+Five hundred \strong{simulated} women, with the columns of GLOW500 in \code{\link[=example_data]{example_data()}}.
 Weight bears on fractures only through body mass index. The coefficients are invented: draw no
 conclusion about real women from them.
 }

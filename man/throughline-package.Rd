@@ -16,5 +16,10 @@ Authors:
   \item The throughline authors \email{maintainers@users.noreply.throughline.example} [copyright holder]
 }
 
+Other contributors:
+\itemize{
+  \item The authors of the bundled Rust crates (listed in inst/AUTHORS) [copyright holder]
+}
+
 }
 \keyword{internal}

@@ -1,0 +1,18 @@
+# Writes inst/AUTHORS, the credits of the Rust crates that a release tarball bundles.
+
+metadata <- system2("cargo", stdout = TRUE, c(
+  "metadata --locked --format-version 1 --manifest-path src/rust/Cargo.toml"
+))
+crates <- jsonlite::fromJSON(metadata)$packages
+crates <- crates[!is.na(crates$source), ]
+authors <- vapply(crates$authors, function(names) toString(sub(" *<.*>", "", names)), "")
+authors[authors == ""] <- paste("The", crates$name[authors == ""], "developers")
+
+writeLines(useBytes = TRUE, con = "inst/AUTHORS", c(
+  "The source tarball bundles these Rust crates in src/rust/vendor.tar.xz, with their licence",
+  "files. Their authors hold their copyright.",
+  sprintf(
+    "\n%s %s\n  Authors: %s\n  Licence: %s\n  Source:  %s",
+    crates$name, crates$version, authors, crates$license, crates$repository
+  )
+))
