@@ -5,8 +5,10 @@
 
 mod bins;
 mod draws;
+pub mod hard;
 mod moves;
 mod prior;
+pub mod probit;
 mod tree;
 mod weights;
 

@@ -1,0 +1,129 @@
+//! The passes over the rows that a sweep consists of. All run in row order, and none gathers.
+//!
+//! Residuals are fixed-point integers. Sums are therefore exact in any order: every instruction
+//! set gives the same draws, and no rounding error builds up over a chain. Slices are padded to
+//! `Bins::PADDING`. Padding rows are in leaf 0, whose sum is never taken here.
+
+use crate::samplers::forest::MOST_LEAVES;
+
+/// Rows between two widenings of a sum. Residuals within 2^22 cannot overflow 32 bits over these.
+pub const STRETCH: usize = 512;
+/// In `marks`: all bits set, so that a mark widens to a mask.
+pub const MARKED: u8 = u8::MAX;
+
+pub type ByLeaf<T> = [T; MOST_LEAVES];
+
+/// What the last tree's update has still to add to the residuals.
+pub struct Pending<'a> {
+    pub leaves: &'a [u8],
+    pub changes: &'a ByLeaf<i32>,
+    pub count: usize,
+}
+
+/// Marks the rows of the two leaves in `pair` whose code is above `cut`, and counts them in each.
+#[inline(always)]
+pub fn mark_right(
+    marks: &mut [u8],
+    leaves: &[u8],
+    pair: [u8; 2],
+    codes: &[u8],
+    cut: u8,
+) -> [u32; 2] {
+    const LANES: usize = 32;
+    const ROWS: usize = LANES * u8::MAX as usize;
+    let mut totals = [0; 2];
+    for ((marks, leaves), codes) in marks
+        .chunks_mut(ROWS)
+        .zip(leaves.chunks(ROWS))
+        .zip(codes.chunks(ROWS))
+    {
+        let mut counts = [[0u8; LANES]; 2];
+        let (marks, _) = pulp::as_arrays_mut::<LANES, _>(marks);
+        let (leaves, _) = pulp::as_arrays::<LANES, _>(leaves);
+        let (codes, _) = pulp::as_arrays::<LANES, _>(codes);
+        for ((marks, &leaves), &codes) in marks.iter_mut().zip(leaves).zip(codes) {
+            for lane in 0..LANES {
+                let mark = |leaf| MARKED * u8::from((leaves[lane] == leaf) & (codes[lane] > cut));
+                let (first, second) = (mark(pair[0]), mark(pair[1]));
+                counts[0][lane] = counts[0][lane].wrapping_sub(first);
+                counts[1][lane] = counts[1][lane].wrapping_sub(second);
+                marks[lane] = first | second;
+            }
+        }
+        for (total, counts) in totals.iter_mut().zip(counts) {
+            *total += counts.iter().map(|&count| u32::from(count)).sum::<u32>();
+        }
+    }
+    totals
+}
+
+/// Merges leaf `first + 1` into `first`, adding `change` to the residuals of its rows.
+#[inline(always)]
+pub fn merge(leaves: &mut [u8], first: u8, residuals: &mut [i32], change: i32) {
+    for (residual, &leaf) in residuals.iter_mut().zip(&*leaves) {
+        *residual = residual.wrapping_add(change & -i32::from(leaf == first + 1));
+    }
+    leaves
+        .iter_mut()
+        .for_each(|leaf| *leaf -= u8::from(*leaf > first));
+}
+
+/// Renumbers the rows' leaves as the marked rows of `first` become leaf `first + 1`.
+#[inline(always)]
+pub fn divide(leaves: &mut [u8], first: u8, marks: &[u8]) {
+    for (leaf, mark) in leaves.iter_mut().zip(marks) {
+        *leaf += u8::from(*leaf > first) + (mark & 1);
+    }
+}
+
+/// The one pass that depends on the instruction set.
+pub trait Kernel: Copy {
+    /// Applies `pending` to the residuals. Then sets `sums[0]` to their sum over the marked rows,
+    /// and each later element to their sum over that leaf.
+    fn update_and_sum(
+        self,
+        residuals: &mut [i32],
+        pending: &Pending,
+        leaves: &[u8],
+        marks: &[u8],
+        sums: &mut [i64],
+    );
+}
+
+#[inline(always)]
+fn update(residuals: &mut [i32], leaves: &[u8], changes: &ByLeaf<i32>) {
+    for (residual, &leaf) in residuals.iter_mut().zip(leaves) {
+        *residual = residual.wrapping_add(changes[usize::from(leaf) % MOST_LEAVES]);
+    }
+}
+
+/// Plain loops, which compilers vectorise for SSE2 and NEON.
+#[derive(Clone, Copy)]
+pub struct Portable;
+
+impl Kernel for Portable {
+    #[inline(always)]
+    fn update_and_sum(
+        self,
+        residuals: &mut [i32],
+        pending: &Pending,
+        leaves: &[u8],
+        marks: &[u8],
+        sums: &mut [i64],
+    ) {
+        sums.fill(0);
+        for (index, residuals) in residuals.chunks_mut(STRETCH).enumerate() {
+            let start = index * STRETCH;
+            update(residuals, &pending.leaves[start..], pending.changes);
+            let sum_where = |labels: &[u8], wanted: u8| {
+                let masked = (residuals.iter().zip(&labels[start..]))
+                    .map(|(&residual, &label)| residual & -i32::from(label == wanted));
+                i64::from(masked.fold(0, i32::wrapping_add))
+            };
+            sums[0] += sum_where(marks, MARKED);
+            for (leaf, sum) in sums.iter_mut().enumerate().skip(1) {
+                *sum += sum_where(leaves, leaf as u8);
+            }
+        }
+    }
+}
