@@ -12,11 +12,6 @@ prepared <- function(..., data = people(...)) {
   prepare_sample(data, "t", "m", "y", "x")
 }
 
-expect_refused <- function(code, pattern) {
-  error <- testthat::expect_error(code, class = "throughline_error")
-  testthat::expect_match(gsub("\\s+", " ", conditionMessage(error)), pattern)
-}
-
 test_that("every way of writing a binary variable gives the same codes", {
   forms <- list(
     0:1, c(1, 2), c(-1, 1), c(FALSE, TRUE), c("No", "Yes"), c("no", "YES"), c(" no", " yes"),
