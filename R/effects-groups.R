@@ -14,7 +14,7 @@ world_means <- function(fit, worlds, grouping = NULL, population = FALSE, at = N
     rlang::exec(group_means, completed, groups, worlds, population, !!!fixed)
   })
   lapply(seq_along(by_imputation[[1]]), function(group) {
-    do.call(rbind, lapply(by_imputation, `[[`, group))
+    bind_draws(by_imputation, `[[`, group)
   })
 }
 
@@ -82,12 +82,11 @@ check_moderator <- function(fit, name) {
   if (!rlang::is_string(name)) {
     stop_argument("by", "one covariate's name, or cut points as in list(age = c(50, 65))", name)
   }
-  roles <- unlist(fit$variables[c("exposure", "mediators", "outcome")])
-  covariates <- setdiff(names(fit$sample$data), roles)
+  covariates <- covariate_names(fit)
   if (!name %in% covariates) {
     stop_throughline(c(
       "{.arg by} must be a covariate of the fit, and {.var {name}} is not.",
-      i = if (name %in% roles) "Groups must be fixed before the exposure acts.",
+      i = if (name %in% names(fit$sample$data)) "Groups must be fixed before the exposure acts.",
       i = if (length(covariates) > 0) "The covariates are {.var {covariates}}."
     ), "throughline_error_argument")
   }

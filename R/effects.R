@@ -63,6 +63,16 @@
 #' Vansteelandt S, Daniel RM (2017). Interventional effects for mediation analysis with multiple
 #' mediators. *Epidemiology* 28, 258-265.
 #' @family reading a fit
+#' @examples
+#' fit <- bayes_med_ordered(
+#'   dental_simulated, "ses", c("visit", "ohi"), "dmftd", covariates = "SEX", iter = 1000, seed = 1
+#' )
+#' mediation_effects(fit)
+#' mediation_effects(fit, "average", scale = "ratio")
+#' mediation_effects(fit, population = TRUE)
+#'
+#' draws <- effect_draws(fit)
+#' mean(draws[, "I2(100)"] > draws[, "I1(110)"])
 #' @export
 mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
                               by = NULL, population = FALSE, at = NULL) {
@@ -77,7 +87,8 @@ mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 
   structure(
     list2DF(c(effects$rows, summary, effects$marks)),
     class = c("throughline_effects", "data.frame"),
-    heading = effects$heading, prob = prob, doubts = effects$doubts
+    heading = effects$heading, prob = prob, doubts = effects$doubts,
+    no_effect = if (type != "means") as.numeric(is_multiplicative(scale))
   )
 }
 
@@ -144,9 +155,12 @@ resolve_fixed_mediator <- function(fit, type, at) {
     )
   }
   if (!is.null(choices)) {
-    at <- check_choice(if (is.atomic(at) && length(at) == 1) as.character(at) else at %||% choices,
-                       "at", choices)
-    return(if (is.factor(column)) at else range(column)[match(at, choices)])
+    values <- fit$sample$pairs[[name]] %||% choices
+    position <- if (is.null(at)) 1 else if (is.atomic(at)) contrast_positions(at, choices, values)
+    if (length(position) != 1 || is.na(position)) {
+      stop_argument("at", cli::format_inline("{.or {.val {choices}}}"), at)
+    }
+    return(values[position])
   }
   check_number(at, "at")
   if (at < min(column) || at > max(column)) {

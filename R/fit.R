@@ -73,6 +73,10 @@ n_mediators <- function(fit) {
   length(fit$variables$mediators)
 }
 
+covariate_names <- function(fit) {
+  setdiff(names(fit$sample$data), unlist(fit$variables[c("exposure", "mediators", "outcome")]))
+}
+
 # The fit to each completed data set of a pooled fit; of any other, itself.
 completed_fits <- function(fit) {
   fit[["imputations"]] %||% list(fit)

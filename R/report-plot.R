@@ -6,9 +6,14 @@
 #'   * `"diagram"`: the paths as arrows, with the effects on them;
 #'   * `"trace"`: the draws of each effect, chain by chain.
 #' @param ... For these three, the arguments of [mediation_effects()], whose `type` is called
-#'   `effects` here. The diagram takes `scale`, `prob` and `population`.
+#'   `effects` here. The diagram takes only `scale`, `prob` and `population`. The trace also takes
+#'   `effects = "parameters"`, for the models' own.
 #' @return A ggplot, with the figures in its `data`.
 #' @family reading a fit
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' plot(fit, effects = "all", scale = "ratio")
+#' plot(fit, "diagram")
 #' @export
 plot.throughline_fit <- function(x, type = "effects", ...) {
   check_fit(x)
@@ -18,7 +23,7 @@ plot.throughline_fit <- function(x, type = "effects", ...) {
 
 #' @export
 plot_types.throughline_fit <- function(fit) {
-  list(effects = plot_effects, trace = plot_trace)
+  list(effects = plot_effects, diagram = plot_diagram, trace = plot_trace)
 }
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -53,9 +58,7 @@ plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
   data$row <- in_order(paste0(data$label, "   ", data$effect))
   data <- data[!duplicated(data[intersect(c("group", "row"), names(data))]), ]
   plot <- ggplot2::ggplot(data, ggplot2::aes(.data$estimate, .data$row)) +
-    (if (effects != "means") {
-      ggplot2::geom_vline(xintercept = as.numeric(is_multiplicative(scale)), colour = "grey55")
-    }) +
+    ggplot2::geom_vline(xintercept = as.double(attr(table, "no_effect")), colour = "grey55") +
     ggplot2::geom_pointrange(
       ggplot2::aes(xmin = .data$lower, xmax = .data$upper, colour = in_order(.data$label)),
       linewidth = 0.8, size = 0.4, show.legend = FALSE
@@ -110,12 +113,4 @@ plot_trace <- function(fit, effects = "paths", ...) {
       y = NULL, colour = "Chain"
     ) +
     theme_throughline()
-}
-
-# The effects, each once, and the cross-world correlation if it was sampled.
-monitored_draws <- function(fit, type, ...) {
-  draws <- effect_draws(fit, type, ...)
-  draws <- draws[, !duplicated(colnames(draws)), drop = FALSE]
-  correlation <- fit[["cross_world"]]$correlation
-  cbind(draws, "cross-world correlation" = if (length(unique(correlation)) > 1) correlation)
 }

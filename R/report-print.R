@@ -9,6 +9,10 @@
 #' @return `print()` returns the fit, invisibly. `summary()` returns a list that prints itself: its
 #'   `effects` are those of [mediation_effects()], and its `sections` are the other tables.
 #' @family reading a fit
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' fit
+#' summary(fit, prob = 0.9)
 #' @export
 print.throughline_fit <- function(x, ..., prob = 0.95, population = FALSE) {
   write_overview(fit_overview(x, prob, population))
@@ -41,8 +45,7 @@ print.throughline_summary <- function(x, ...) {
 
 #' @export
 print.throughline_effects <- function(x, ...) {
-  # Taking columns drops the attributes, and leaves an ordinary table.
-  if (is.null(attr(x, "heading")) || ...length() > 0) {
+  if (!is_whole_effects(x) || ...length() > 0) {
     return(NextMethod())
   }
   write_wrapped(paste0(attr(x, "heading"), ", with ", percent(attr(x, "prob")), " intervals"))
@@ -83,14 +86,9 @@ write_overview <- function(overview) {
   names(text) <- c("", "Estimate", interval)
   writeLines(paste0("  ", table_lines(text, c(TRUE, FALSE, FALSE))))
 
-  effects <- mark_cross_world(overview$effects)
   write_heading(attr(overview$effects, "heading"))
-  text <- list(
-    effects$effect, effects$label, format_estimate(effects), format_interval(effects),
-    format_probability(effects$p_positive)
-  )
-  names(text) <- c("", "Path", "Estimate", interval, "P(> 0)")
-  writeLines(paste0("  ", table_lines(text, c(TRUE, TRUE, FALSE, FALSE, FALSE))))
+  text <- effects_table(overview$effects)
+  writeLines(paste0("  ", table_lines(text, names(text) %in% c("Effect", "Path"))))
   write_cross_world_note(overview$effects)
 }
 
@@ -110,30 +108,37 @@ arm_words <- function(fit) {
   contrast <- fit$contrast
   exposure <- fit$variables$exposure
   if (contrast$kind == "shift") {
-    change <- paste(if (contrast$shift > 0) "higher by" else "lower by", signif(abs(contrast$shift), 3))
-    paste("with", exposure, c("as observed", change))
-  } else {
-    paste("if everyone had", exposure, "=", c(format(contrast$reference), format(contrast$exposed)))
+    change <- paste("raised by", format_values(signif(contrast$shift, 3)))
+    return(paste("with", exposure, c("as observed", change)))
   }
+  values <- c(contrast$reference, contrast$exposed)
+  text <- if (is.character(values)) {
+    values
+  } else if (contrast$kind == "levels" && !is.null(fit$sample$pairs[[exposure]])) {
+    fit$sample$levels[[exposure]][match(values, fit$sample$pairs[[exposure]])]
+  } else {
+    format_values(values)
+  }
+  paste("if everyone had", exposure, "=", text)
 }
 
 # The first effect in a sentence.
 answer_words <- function(fit, effects) {
-  effect <- as.data.frame(effects)[1, ]
-  if (is.na(effect$estimate)) {
+  figures <- unlist(as.data.frame(effects)[1, c("estimate", "lower", "upper")])
+  if (!all(is.finite(figures))) {
     return("The effect could not be estimated.")
   }
   in_points <- outcome_scale(fit) == "risk"
-  direction <- if (effect$estimate < 0) -1 else 1
-  figures <- unlist(effect[c("estimate", "lower", "upper")]) * direction * if (in_points) 100 else 1
-  size <- list(estimate = figures[[1]], lower = min(figures[-1]), upper = max(figures[-1]))
+  figures <- figures * if (in_points) 100 else 1
+  size <- format_figures(abs(figures), diff(figures[-1]) / if (in_points) 10 else 4)
+  direction <- ifelse(figures < 0, "lower", "higher")
   arms <- arm_words(fit)
   paste0(
-    "The ", outcome_words(fit), " would be ", format_estimate(size),
-    if (in_points) " percentage points", if (direction > 0) " higher " else " lower ",
-    arms[2], " than ", arms[1], if (effect$effect == "CDE") ", with the mediators held fixed",
-    " (", percent(attr(effects, "prob")), " credible interval ", format_interval(size), ").",
-    if (size$lower <= 0) " The interval includes no effect."
+    "The ", outcome_words(fit), " would be ", size[1], if (in_points) " percentage points", " ",
+    direction[1], " ", arms[2], " than ", arms[1],
+    if (effects$effect[1] == "CDE") ", with the mediators held fixed",
+    " (", percent(attr(effects, "prob")), " credible interval: ",
+    paste(size[-1], direction[-1], collapse = " to "), ")."
   )
 }
 

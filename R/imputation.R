@@ -1,0 +1,192 @@
+#' Multiply imputed data
+#'
+#' In place of a data frame, [bayes_med_ordered()], [hmbart()] and [dag_bayes_logit()] take a `mids`
+#' object from the mice package, or a list of completed data frames. They fit each one and pool the
+#' draws, so that the intervals include the uncertainty about the missing values.
+#'
+#' The imputation model should hold every variable of the analysis, the outcome included, and the
+#' interactions that the analysis has. Pooled draws give intervals that are too narrow if there are
+#' few imputations. The fit warns when that costs more than 5% of their width, and says how many
+#' would do.
+#'
+#' Convergence is judged within each imputation: `rhat` is the worst one's, and `ess` is the sum.
+#' The chains of `posterior::as_draws()` are those of one imputation after another, and an R-hat
+#' computed across them is no sign of failure.
+#'
+#' The single fits are in `fit$imputations`. Use one of them for what cannot be pooled, such as
+#' `loo()`, which would take imputed values for observations.
+#'
+#' @references Zhou X, Reiter JP (2010). A note on Bayesian inference after multiple imputation.
+#'   *The American Statistician* 64, 159-163.
+#' @family reading a fit
+#' @examplesIf rlang::is_installed("mice")
+#' incomplete <- dental_simulated[c("ses", "ohi", "dmftd")]
+#' incomplete$ohi[1:30] <- NA
+#' imputed <- mice::mice(incomplete, m = 5, printFlag = FALSE, seed = 1)
+#' bayes_med_ordered(imputed, "ses", "ohi", "dmftd", iter = 500, seed = 1)
+#' @name imputed_data
+NULL
+
+is_imputed <- function(data) {
+  inherits(data, "mids") ||
+    (is.list(data) && !is.data.frame(data) && any(vapply(data, is.data.frame, NA)))
+}
+
+# `fit_one(data, seed, contrast)` fits one completed data frame.
+pool_imputations <- function(data, seed, contrast, fit_one) {
+  completed <- completed_data(data)
+  seed <- resolve_seed(seed)
+  seeds <- with_r_seed(seed, sample.int(.Machine$integer.max, length(completed)))
+  fits <- list()
+  said <- character()
+  cli::cli_progress_bar("Fitting each imputation", total = length(completed))
+  for (index in seq_along(completed)) {
+    heard <- fit_quietly(fit_one(completed[[index]], seeds[index], contrast), index)
+    fits[[index]] <- heard$fit
+    check_same_analysis(fits[[1]], heard$fit, index)
+    said <- repeat_conditions(heard, said)
+    if (index == 1) {
+      size <- length(completed) * as.double(utils::object.size(heard$fit))
+      check_memory(size, paste("Keeping", length(completed), "fits"))
+      # One SD of an imputed exposure differs between imputations, and all must ask one question.
+      if (heard$fit$contrast$kind == "shift") {
+        contrast <- structure(heard$fit$contrast, class = "throughline_resolved_contrast")
+      }
+    }
+    cli::cli_progress_update()
+  }
+  new_pooled_fit(fits, seed)
+}
+
+completed_data <- function(data) {
+  if (inherits(data, "mids")) {
+    if (!rlang::is_installed("mice")) {
+      stop_input("Install the mice package to analyse a {.cls mids} object.")
+    }
+    data <- mice::complete(data, "all")
+  }
+  frames <- vapply(data, is.data.frame, NA)
+  if (!all(frames)) {
+    stop_input("Element {which(!frames)[1]} of the list in {.arg data} is not a data frame.")
+  }
+  if (length(data) < 2) {
+    stop_input(c(
+      "{.arg data} holds one imputation, which cannot show how uncertain the missing values are.",
+      i = "Impute several times, or pass the data frame itself."
+    ))
+  }
+  rows <- vapply(data, nrow, 0)
+  if (any(rows != rows[1])) {
+    stop_input(c(
+      "The data frames in {.arg data} have {.val {unique(rows)}} rows.",
+      i = "A list must hold imputations: the same people in the same order."
+    ))
+  }
+  data
+}
+
+# The fit, and the package's warnings and messages on the way to it.
+fit_quietly <- function(fit, index) {
+  conditions <- list()
+  keep <- function(restart) {
+    function(condition) {
+      conditions[[length(conditions) + 1]] <<- condition
+      invokeRestart(restart)
+    }
+  }
+  withCallingHandlers(
+    fit,
+    throughline_warning = keep("muffleWarning"), throughline_message = keep("muffleMessage"),
+    throughline_error = function(error) {
+      if (index > 1) {
+        stop_throughline("Imputation {index} could not be fitted.", class(error)[1], error)
+      }
+    }
+  )
+  list(fit = fit, conditions = conditions)
+}
+
+# Raises what has not been `said` yet, and returns what now has. Doubts wait for the pooled fit.
+repeat_conditions <- function(heard, said) {
+  for (condition in heard$conditions) {
+    is_doubt <- inherits(condition, sprintf("throughline_%s", names(heard$fit$doubts)))
+    if (!is_doubt && !conditionMessage(condition) %in% said) {
+      said <- c(said, conditionMessage(condition))
+      rlang::cnd_signal(condition)
+    }
+  }
+  said
+}
+
+check_same_analysis <- function(first, fit, index) {
+  coding <- function(fit, name) list(fit$sample$levels[[name]], levels(fit$sample$data[[name]]))
+  columns <- names(first$sample$data)
+  differs <- vapply(columns, function(name) !identical(coding(first, name), coding(fit, name)), NA)
+  if (any(differs)) {
+    stop_input(c(
+      "{.var {columns[differs]}} {?takes/take} other values in imputation {index} than in the first.",
+      i = "Impute a categorical variable as a factor, so that it keeps its categories."
+    ))
+  }
+  if (!identical(first$sample$rows, fit$sample$rows)) {
+    stop_input("Imputation {index} leaves other rows incomplete than the first does.")
+  }
+}
+
+new_pooled_fit <- function(fits, seed) {
+  first <- fits[[1]]
+  fit <- first[intersect(names(first), c(
+    "format", "variables", "sample", "contrast", "sampler", "outcome_scale", "effect_name",
+    "cross_world"
+  ))]
+  fit$sampler$chains <- length(fits) * first$sampler$chains
+  fit$sampler$seed <- seed
+  fit$means <- bind_draws(fits, function(single) single$means)
+  if (!is.null(first[["cross_world"]])) {
+    fit$cross_world$correlation <- unlist(lapply(fits, function(single) {
+      single$cross_world$correlation
+    }))
+  }
+  fit$imputations <- fits
+  class(fit) <- c("throughline_pooled", "throughline_fit")
+  fit$doubts <- c(merge_doubts(lapply(fits, `[[`, "doubts")), imputation_doubts(fit))
+  warn_of_doubts(fit$doubts)
+  fit
+}
+
+bind_draws <- function(fits, draws_of, ...) {
+  do.call(rbind, lapply(fits, draws_of, ...))
+}
+
+# Each doubt once, in the words of the first imputation that raised it.
+merge_doubts <- function(doubts) {
+  keys <- unlist(lapply(doubts, function(own) make.unique(as.character(names(own)))))
+  merged <- unlist(doubts)[!duplicated(keys)]
+  counts <- tabulate(match(keys, unique(keys)), length(merged))
+  some <- counts < length(doubts)
+  merged[some] <- sprintf("In %d of %d imputations: %s", counts[some], length(doubts), merged[some])
+  if (length(merged) > 0) merged
+}
+
+# With m imputations, pooled draws have the variance W + (1 - 1/m) B, where Rubin's rules give
+# W + (1 + 1/m) B.
+imputation_doubts <- function(fit) {
+  count <- length(fit$imputations)
+  share <- missing_information(fit)
+  narrowing <- 1 - 1 / sqrt(1 + 2 * share / count)
+  if (any(narrowing > 0.05, na.rm = TRUE)) {
+    doubt("imputations", c(
+      "{count} imputations are too few: the interval of {names(which.max(share))} is about",
+      "{round(100 * max(narrowing, na.rm = TRUE))}% too narrow. Use at least",
+      "{10 * ceiling(5 * min(1, max(share, na.rm = TRUE)))}."
+    ))
+  }
+}
+
+# The variance of each effect between imputations, as a share of its pooled variance.
+missing_information <- function(fit) {
+  draws <- contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
+  apply(draws, 2, function(effect) {
+    stats::var(colMeans(matrix(effect, ncol = length(fit$imputations)))) / stats::var(effect)
+  })
+}

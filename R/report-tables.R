@@ -1,0 +1,121 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' A fit as tidy data
+#'
+#' `tidy()` gives the effects under broom's column names, and `glance()` describes the fit in one
+#' row.
+#'
+#' @param x A fit.
+#' @param type A `type` of [mediation_effects()], or `"parameters"` for the models' own.
+#' @param conf.int,conf.level Whether to give credible intervals, and their probability.
+#' @param ... For `tidy()`, other arguments of [mediation_effects()].
+#' @return `tidy()` returns the table of [mediation_effects()], with `term`, `std.error`,
+#'   `conf.low` and `conf.high` for `effect`, `sd`, `lower` and `upper`.
+#'
+#'   `glance()` returns the rows used (`nobs`) and `dropped`, the numbers of `mediators`,
+#'   `imputations`, `chains` and `draws`, the effects' `max_rhat` and `min_ess`, and the number of
+#'   `doubts`.
+#' @family reporting
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' tidy(fit, scale = "ratio")
+#' glance(fit)
+#' @export
+tidy.throughline_fit <- function(x, type = "paths", ...,
+                                 conf.int = TRUE, conf.level = 0.95) { # nolint: object_name_linter.
+  check_fit(x)
+  check_flag(conf.int, "conf.int")
+  check_number(conf.level, "conf.level", above = 0, below = 1)
+  if ("prob" %in% ...names()) {
+    stop_throughline("{.fn tidy} calls {.arg prob} {.arg conf.level}.", "throughline_error_argument")
+  }
+  table <- if (identical(type, "parameters")) {
+    draws <- monitored_draws(x, type, ...)
+    c(list(effect = colnames(draws)), summarise_for_fit(x, draws, conf.level))
+  } else {
+    c(mediation_effects(x, type, prob = conf.level, ...))
+  }
+  broom_names <- c(effect = "term", sd = "std.error", lower = "conf.low", upper = "conf.high")
+  names(table)[match(names(broom_names), names(table))] <- broom_names
+  list2DF(table[conf.int | !startsWith(names(table), "conf.")])
+}
+
+#' @rdname tidy.throughline_fit
+#' @export
+glance.throughline_fit <- function(x, ...) {
+  check_dots_empty(...)
+  effects <- mediation_effects(x)
+  worst <- function(figures, last) sort(figures, decreasing = last, na.last = TRUE)[1]
+  data.frame(
+    nobs = nobs(x), dropped = x$sample$n_given - nobs(x), mediators = n_mediators(x),
+    imputations = length(x[["imputations"]]), chains = x$sampler$chains, draws = nrow(x$means),
+    max_rhat = worst(effects$rhat, TRUE), min_ess = worst(effects$ess, FALSE),
+    doubts = length(x$doubts)
+  )
+}
+
+#' A table of effects for a paper
+#'
+#' Rounds the effects to the digits that their uncertainty supports, and joins the limits of each
+#' interval. Pass the result to `knitr::kable()` or any other maker of tables. In R Markdown and
+#' Quarto, the result of [mediation_effects()] prints as this table by itself, with a caption.
+#'
+#' @param x A fit, or a result of [mediation_effects()].
+#' @param ... With a fit, other arguments of [mediation_effects()].
+#' @return A data frame of text.
+#' @family reporting
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' effects_table(fit, scale = "odds_ratio")
+#' @export
+effects_table <- function(x, ...) {
+  if (is_whole_effects(x)) {
+    check_dots_empty(...)
+  } else {
+    x <- mediation_effects(x, ...)
+  }
+  effects <- mark_cross_world(x)
+  text <- list(
+    effects[["group"]], as.character(effects[["decomposition"]]), effects$effect, effects$label,
+    format_estimate(effects), format_interval(effects),
+    if (!is.null(attr(x, "no_effect"))) format_probability(effects$p_positive)
+  )
+  names(text) <- c(
+    "Group", "Decomposition", "Effect", "Path", "Estimate",
+    paste(percent(attr(x, "prob")), "interval"), paste0("P(> ", attr(x, "no_effect"), ")")
+  )
+  list2DF(text[lengths(text) > 0])
+}
+
+# Taking columns of the effects leaves their class, on what is then an ordinary table.
+is_whole_effects <- function(x) {
+  inherits(x, "throughline_effects") && !is.null(attr(x, "heading")) && nrow(x) > 0 &&
+    all(c("effect", "label", "estimate", "lower", "upper", "p_positive") %in% names(x))
+}
+
+#' @exportS3Method knitr::knit_print
+knit_print.throughline_effects <- function(x, ...) {
+  if (!is_whole_effects(x)) {
+    return(NextMethod())
+  }
+  table <- effects_table(x)
+  table[] <- lapply(table, escape_markdown)
+  is_figure <- seq_along(table) >= match("Estimate", names(table))
+  lines <- knitr::kable(
+    table, "pipe",
+    align = ifelse(is_figure, "r", "l"), caption = escape_markdown(attr(x, "heading"))
+  )
+  notes <- escape_markdown(c(cross_world_caption(x), attr(x, "doubts")))
+  knitr::asis_output(paste(c("", lines, paste0("\n", notes), ""), collapse = "\n"))
+}
+
+# `kable()` escapes the bar itself.
+escape_markdown <- function(text) {
+  gsub("([][\\\\`*_{}<$^~@&#])", "\\\\\\1", text)
+}
