@@ -5,6 +5,10 @@
 # reference  with `exposed`: text for a factor, numbers for a numeric column, `NULL` for a shift
 # label      ready to print
 resolve_contrast <- function(sample, exposure, contrast) {
+  # Later imputations are given the first one's shift.
+  if (inherits(contrast, "throughline_resolved_contrast")) {
+    return(unclass(contrast))
+  }
   column <- sample$data[[exposure]]
   if (!is.null(contrast)) {
     contrast <- check_contrast(contrast)

@@ -35,7 +35,7 @@ plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = FA
         label = paste(.data$effect, .data$text, sep = if (count > 2) ": " else "\n"),
         colour = .data$label
       ),
-      size = 3, lineheight = 0.9, show.legend = FALSE
+      size = 2.9, lineheight = 0.9, show.legend = FALSE
     ) +
     ggplot2::scale_colour_manual(
       NULL, values = path_colours(paths$label), breaks = paths$label,
@@ -43,7 +43,7 @@ plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = FA
     ) +
     ggplot2::coord_cartesian(ylim = range(nodes$y, 2.5, if (count == 0) -2.5) + c(-0.4, 0.4)) +
     ggplot2::labs(
-      title = wrap_text(paste0(fit$contrast$label, ": ", effects$label[1], " ", effects$text[1]), 65),
+      title = wrap_text(paste0(fit$contrast$label, ": ", sub("total", "total effect", effects$label[1]), " ", effects$text[1]), 65),
       subtitle = wrap_text(paste0(attr(table, "heading"), ", with ", percent(prob), " intervals")),
       caption = wrap_text(c(
         if (count > 0) "Each figure is the effect along a whole path, not along one arrow.",
@@ -61,8 +61,8 @@ diagram_nodes <- function(names) {
   names <- gsub("([^\n]{18})([^\n])", "\\1\n\\2", vapply(names, wrap_text, "", 14))
   widest <- vapply(strsplit(names, "\n"), function(lines) max(nchar(lines, "width")), 0)
   data.frame(
-    name = names, size = pmin(3.8, 42 / widest), row.names = NULL,
-    x = c(0, if (count == 2) c(2.5, 7.5) else rep(if (count == 1) 5 else 6.5, count), 10),
+    name = names, size = pmin(3.8, 36 / widest), row.names = NULL,
+    x = c(0, if (count == 2) c(2, 8) else rep(if (count == 1) 5 else 7, count), 10),
     y = c(0, if (count <= 2) rep(4, count) else 1.3 * rev(seq_len(count)), 0)
   )
 }
@@ -90,19 +90,25 @@ diagram_arrows <- function(routes, nodes) {
   dy <- nodes$y[arrows$to] - nodes$y[arrows$from]
   # The share of each arrow that lies under a box, and a little more.
   hidden <- pmin((box_half[["x"]] + 0.06) / abs(dx), (box_half[["y"]] + 0.06) / abs(dy))
+  rise <- hidden * dy
+  if (nrow(nodes) > 4) {
+    # Arrows meet a column of boxes at its sides.
+    hidden <- ifelse(dx == 0, hidden, (box_half[["x"]] + 0.06) / abs(dx))
+    rise <- ifelse(dx == 0, rise, dy * box_half[["y"]] / max(nodes$y))
+  }
   lane <- stats::ave(dx, arrows$from, arrows$to, FUN = function(shared) {
     0.25 * (seq_along(shared) - mean(seq_along(shared)))
   })
   arrows$x <- nodes$x[arrows$from] + hidden * dx + lane
-  arrows$y <- nodes$y[arrows$from] + hidden * dy
+  arrows$y <- nodes$y[arrows$from] + rise
   arrows$xend <- nodes$x[arrows$to] - hidden * dx + lane
-  arrows$yend <- nodes$y[arrows$to] - hidden * dy
+  arrows$yend <- nodes$y[arrows$to] - rise
   arrows
 }
 
 # Where the effects are written. With two mediators two marked arrows cross, so keep off the middle.
 diagram_marks <- function(marked, count) {
-  along <- if (count == 2) c(0.5, 0.35, 0.65, 0.5) else if (count > 2) 0.7 else 0.5
+  along <- if (count == 2) c(0.5, 0.3, 0.7, 0.5) else c(0.5, rep(0.6, count))
   data.frame(
     x = marked$x + along * (marked$xend - marked$x), y = marked$y + along * (marked$yend - marked$y)
   )

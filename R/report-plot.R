@@ -55,7 +55,7 @@ wrap_text <- function(text, width = 80) {
 plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
   table <- mediation_effects(fit, effects, scale, ...)
   data <- as.data.frame(mark_cross_world(table))
-  data$row <- in_order(paste0(data$label, "   ", data$effect))
+  data$row <- in_order(paste0(data$label, ": ", data$effect))
   data <- data[!duplicated(data[intersect(c("group", "row"), names(data))]), ]
   plot <- ggplot2::ggplot(data, ggplot2::aes(.data$estimate, .data$row)) +
     ggplot2::geom_vline(xintercept = as.double(attr(table, "no_effect")), colour = "grey55") +
@@ -105,7 +105,7 @@ plot_trace <- function(fit, effects = "paths", ...) {
   )
   ggplot2::ggplot(data, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
     ggplot2::geom_line(linewidth = 0.2, alpha = 0.7) +
-    ggplot2::facet_wrap(~effect, scales = "free_y") +
+    ggplot2::facet_wrap(~effect, scales = "free_y", labeller = ggplot2::label_wrap_gen(22)) +
     ggplot2::scale_colour_manual(values = rep_len(plot_colours, chains)) +
     ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(linewidth = 1, alpha = 1))) +
     ggplot2::labs(

@@ -95,6 +95,17 @@ mediator's distribution, \code{IIE1} and \code{IIE2}, and through their dependen
 The last three need a fit of \code{bayes_med_ordered()} or \code{dag_bayes_logit()}.
 }
 
+\examples{
+fit <- bayes_med_ordered(
+  dental_simulated, "ses", c("visit", "ohi"), "dmftd", covariates = "SEX", iter = 1000, seed = 1
+)
+mediation_effects(fit)
+mediation_effects(fit, "average", scale = "ratio")
+mediation_effects(fit, population = TRUE)
+
+draws <- effect_draws(fit)
+mean(draws[, "I2(100)"] > draws[, "I1(110)"])
+}
 \references{
 Daniel RM, De Stavola BL, Cousens SN, Vansteelandt S (2015). Causal mediation analysis with
 multiple mediators. \emph{Biometrics} 71, 1-14.
@@ -107,7 +118,9 @@ mediators. \emph{Epidemiology} 28, 258-265.
 }
 \seealso{
 Other reading a fit:
+\code{\link{imputed_data}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=print.throughline_fit]{print.throughline_fit()}}
+\code{\link[=print.throughline_fit]{print.throughline_fit()}},
+\code{\link[=raftery_lewis]{raftery_lewis()}}
 }
 \concept{reading a fit}

@@ -17,7 +17,8 @@
 }}
 
 \item{...}{For these three, the arguments of \code{\link[=mediation_effects]{mediation_effects()}}, whose \code{type} is called
-\code{effects} here. The diagram takes \code{scale}, \code{prob} and \code{population}.}
+\code{effects} here. The diagram takes only \code{scale}, \code{prob} and \code{population}. The trace also takes
+\code{effects = "parameters"}, for the models' own.}
 }
 \value{
 A ggplot, with the figures in its \code{data}.
@@ -25,9 +26,16 @@ A ggplot, with the figures in its \code{data}.
 \description{
 Plot a fit
 }
+\examples{
+fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+plot(fit, effects = "all", scale = "ratio")
+plot(fit, "diagram")
+}
 \seealso{
 Other reading a fit:
+\code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
-\code{\link[=print.throughline_fit]{print.throughline_fit()}}
+\code{\link[=print.throughline_fit]{print.throughline_fit()}},
+\code{\link[=raftery_lewis]{raftery_lewis()}}
 }
 \concept{reading a fit}

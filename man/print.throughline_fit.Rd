@@ -28,9 +28,16 @@ population that they were drawn from, by a Bayesian bootstrap of their covariate
 the effect along each path, and any reason to doubt it. \code{summary()} adds the other scales, the
 diagnostics of the chains, and the details of the models.
 }
+\examples{
+fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+fit
+summary(fit, prob = 0.9)
+}
 \seealso{
 Other reading a fit:
+\code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
-\code{\link[=plot.throughline_fit]{plot.throughline_fit()}}
+\code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=raftery_lewis]{raftery_lewis()}}
 }
 \concept{reading a fit}
