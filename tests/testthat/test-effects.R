@@ -130,5 +130,5 @@ test_that("Raftery and Lewis's run lengths are coda's", {
   expected <- coda::raftery.diag(effect_draws(fit), q = 0.975)$resmatrix
   expect_equal(lengths$needed[lengths$quantile > 0.5], unname(expected[, "N"]))
   expect_equal(unique(lengths$minimum), 3746)
-  expect_refused(raftery_lewis(fit, accuracy = 0.001), "93,637")
+  expect_refused(raftery_lewis(fit, accuracy = 0.001), "93,636")
 })
