@@ -36,7 +36,7 @@ keep_estimands <- function(estimands, columns) {
 
 path_estimands <- function(fit, type) {
   effects <- effect_table(n_mediators(fit), type)
-  weights <- Map(function(to, from) stats::setNames(c(1, -1), c(to, from)), effects$to, effects$from)
+  weights <- lapply(Map(c, effects$to, effects$from), stats::setNames, object = c(1, -1))
   if (identical(fit[["effect_name"]], "CDE")) {
     return(new_estimands("CDE", "controlled direct effect", weights))
   }
@@ -123,7 +123,8 @@ require_mediators <- function(fit, counts, type) {
   count <- n_mediators(fit)
   if (!count %in% counts) {
     stop_throughline(c(
-      "{.code type = \"{type}\"} needs a fit with {.or {counts}} {cli::qty(max(counts))}mediator{?s}.",
+      "{.code type = \"{type}\"} needs a fit with {.or {counts}}
+       {cli::qty(max(counts))}mediator{?s}.",
       i = "This fit has {count}."
     ), "throughline_error_argument")
   }

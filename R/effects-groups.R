@@ -116,7 +116,8 @@ compare_groups <- function(draws, labels, scale) {
     difference
   }, pairs[1, ], pairs[2, ])
   operator <- if (is_multiplicative(scale)) "over" else "minus"
-  stats::setNames(c(draws, contrasts), c(labels, paste(labels[pairs[2, ]], operator, labels[pairs[1, ]])))
+  names(contrasts) <- paste(labels[pairs[2, ]], operator, labels[pairs[1, ]])
+  c(stats::setNames(draws, labels), contrasts)
 }
 
 # A regression lets an effect vary with a covariate only through the terms that it was given, and

@@ -89,6 +89,9 @@ scale_words <- function(fit, scale) {
 
 outcome_words <- function(fit) {
   scale <- outcome_scale(fit)
-  outcome <- paste(c(fit$variables$outcome, if (scale == "risk") event_level(fit)), collapse = " = ")
-  if (scale %in% c("mean", "risk")) paste(scale, "of", outcome) else paste0(scale, " (", outcome, ")")
+  switch(scale,
+    mean = paste("mean of", fit$variables$outcome),
+    risk = paste("risk of", paste(c(fit$variables$outcome, event_level(fit)), collapse = " = ")),
+    paste0(scale, " (", fit$variables$outcome, ")")
+  )
 }

@@ -66,7 +66,8 @@ pointwise.throughline_pooled <- function(fit, quantity, response, data, draws, s
   bind_draws(unique(imputation), function(index) {
     single <- fit$imputations[[index]]
     own <- (draws[imputation == index] - 1) %% each + 1
-    pointwise(single, quantity, response, if (analysed) single$sample$data else data, own, seed + index)
+    people <- if (analysed) single$sample$data else data
+    pointwise(single, quantity, response, people, own, as.double(seed) + index)
   })
 }
 

@@ -124,7 +124,7 @@ check_same_analysis <- function(first, fit, index) {
   differs <- vapply(columns, function(name) !identical(coding(first, name), coding(fit, name)), NA)
   if (any(differs)) {
     stop_input(c(
-      "{.var {columns[differs]}} {?takes/take} other values in imputation {index} than in the first.",
+      "{.var {columns[differs]}} {?takes/take} other values in imputation {index} than in 1.",
       i = "Impute a categorical variable as a factor, so that it keeps its categories."
     ))
   }

@@ -8,6 +8,7 @@ plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = FA
   table <- mediation_effects(fit, "paths", scale, prob, population = population)
   effects <- as.data.frame(mark_cross_world(table))
   effects$text <- paste0(format_estimate(effects), " (", format_interval(effects), ")")
+  whole <- sub("total", "total effect", effects$label[1])
   count <- n_mediators(fit)
   paths <- if (count == 0) effects else effects[-1, ]
   nodes <- diagram_nodes(unlist(fit$variables[c("exposure", "mediators", "outcome")]))
@@ -43,7 +44,7 @@ plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = FA
     ) +
     ggplot2::coord_cartesian(ylim = range(nodes$y, 2.5, if (count == 0) -2.5) + c(-0.4, 0.4)) +
     ggplot2::labs(
-      title = wrap_text(paste0(fit$contrast$label, ": ", sub("total", "total effect", effects$label[1]), " ", effects$text[1]), 65),
+      title = wrap_text(paste0(fit$contrast$label, ": ", whole, " ", effects$text[1]), 65),
       subtitle = wrap_text(paste0(attr(table, "heading"), ", with ", percent(prob), " intervals")),
       caption = wrap_text(c(
         if (count > 0) "Each figure is the effect along a whole path, not along one arrow.",
@@ -78,7 +79,8 @@ diagram_routes <- function(count) {
 diagram_arrows <- function(routes, nodes) {
   arrows <- do.call(rbind, Map(function(route, path) {
     steps <- seq_along(route$nodes[-1])
-    data.frame(path, from = route$nodes[steps], to = route$nodes[-1], marked = steps == route$marked)
+    marked <- steps == route$marked
+    data.frame(path, from = route$nodes[steps], to = route$nodes[-1], marked)
   }, routes, seq_along(routes)))
   if (nrow(nodes) > 4) {
     # A path that starts at one mediator goes on through the later ones.

@@ -15,7 +15,9 @@
 #' @export
 methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
                               by = NULL, population = FALSE, at = NULL) {
-  effects <- mediation_effects(fit, type, scale, prob, ..., by = by, population = population, at = at)
+  effects <- mediation_effects(
+    fit, type, scale, prob, ..., by = by, population = population, at = at
+  )
   text <- paste(collapse = " ", c(
     question_sentences(fit),
     estimand_sentence(fit, type),
@@ -72,7 +74,7 @@ question_sentences <- function(fit) {
   c(
     paste0(
       "We estimated the effect of ", fit$contrast$label, " on ", variables$outcome,
-      if (n_mediators(fit) > 0) paste(", and how much of it acts through", and_list(variables$mediators)),
+      if (n_mediators(fit) > 0) ", and how much of it acts through ", and_list(variables$mediators),
       if (n_mediators(fit) > 1) ", in that causal order",
       if (length(covariates) > 0) paste(", adjusting for", and_list(covariates)), "."
     ),

@@ -33,7 +33,7 @@ tidy.throughline_fit <- function(x, type = "paths", ...,
   check_flag(conf.int, "conf.int")
   check_number(conf.level, "conf.level", above = 0, below = 1)
   if ("prob" %in% ...names()) {
-    stop_throughline("{.fn tidy} calls {.arg prob} {.arg conf.level}.", "throughline_error_argument")
+    stop_throughline("Use {.arg conf.level}, not {.arg prob}.", "throughline_error_argument")
   }
   table <- if (identical(type, "parameters")) {
     draws <- monitored_draws(x, type, ...)

@@ -117,7 +117,7 @@ check_same_question <- function(fit, design) {
   roles <- c("exposure", "mediators", "outcome")
   wanted <- unlist(design$variables[roles], use.names = FALSE)
   if (!identical(unlist(fit$variables[roles], use.names = FALSE), wanted)) {
-    stop_design("The analysis must have the design's exposure, mediators and outcome: {.var {wanted}}.")
+    stop_design("The analysis must give {.var {wanted}} the roles that the design gives them.")
   }
   arms <- c(fit$contrast$reference, fit$contrast$exposed)
   if (!is.character(arms) && !identical(as.double(arms), as.double(design$contrast))) {

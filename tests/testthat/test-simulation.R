@@ -45,7 +45,8 @@ test_that("true effects equal their closed forms, across worlds too", {
   expect_truth(true_effects(binary, scale = "ratio"), c(0.58 / 0.18, 0.38 / 0.18, 0.58 / 0.38))
 
   three <- mediation_design(
-    t ~ normal(), a ~ normal(t), b ~ normal(2 * t + a), c ~ normal(3 * t + b), y ~ normal(t + a + c),
+    t ~ normal(), a ~ normal(t), b ~ normal(2 * t + a), c ~ normal(3 * t + b),
+    y ~ normal(t + a + c),
     exposure = "t", mediators = c("a", "b", "c"), outcome = "y", contrast = c(1, 3)
   )
   expect_truth(true_effects(three), 2 * c(8, 1, 3, 2, 2))
