@@ -37,6 +37,7 @@ Zhou X, Reiter JP (2010). A note on Bayesian inference after multiple imputation
 Other reading a fit:
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}}
 }

@@ -120,6 +120,7 @@ mediators. \emph{Epidemiology} 28, 258-265.
 Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}}
 }

@@ -35,6 +35,7 @@ plot(fit, "diagram")
 Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
+\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}}
 }

@@ -38,6 +38,7 @@ Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}}
 }
 \concept{reading a fit}

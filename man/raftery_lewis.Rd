@@ -48,6 +48,7 @@ Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}}
 }
 \concept{reading a fit}

@@ -2,8 +2,15 @@
 //!
 //! A fitted model, bound to some people, is a `Posterior`. Every summary is written once over it.
 
+mod averages;
+mod effects;
+mod fitted;
+pub mod paper;
 mod people;
 mod posterior;
 
+pub use averages::{group_means, weighted_sums};
+pub use effects::{person_effects, Request, Summary};
+pub use fitted::{fitted_draws, fitted_means};
 pub use people::{People, Variable};
 pub use posterior::{Posterior, Response, BLOCK_ROWS};

@@ -1,0 +1,81 @@
+# What the models of an hmbart() fit say of single observations.
+
+# Each person's posterior mean of one of `model_roles`, in standardised units.
+fitted_means <- function(model, people, role, cores) {
+  input <- list(model = model, people = people, response = role)
+  run_core("fitted_means", input, cores = cores, label = "Predicting")
+}
+
+response_role <- function(fit, response) {
+  names(which(role_columns(fit$variables) == response))
+}
+
+#' @export
+model_inputs.throughline_hmbart <- function(fit, response) {
+  variables <- fit$variables
+  c(variables$covariates, variables$exposure, setdiff(variables$mediators, response))
+}
+
+#' @export
+pointwise.throughline_hmbart <- function(fit, quantity, response, data, draws, seed = 0) {
+  role <- response_role(fit, response)
+  means <- run_on_people("fitted_draws", fit, data, response = role, draws = draws - 1)
+  scale <- fit$scales[[role]]
+  means <- in_units(means, scale)
+  if (quantity == "mean") {
+    return(means)
+  }
+  errors <- if (scale$levels == 2) {
+    binary_errors()
+  } else {
+    continuous_errors(scale$sd * fit$model$sigma[[role]][draws], fit$model[["df"]][[role]][draws])
+  }
+  means[] <- if (quantity == "draw") {
+    with_r_seed(seed, errors$draw(means))
+  } else {
+    errors$log_lik(rep(as_codes(fit$sample, response, data[[response]]), each = nrow(means)), means)
+  }
+  means
+}
+
+binary_errors <- function() {
+  # Risks come in single precision, and may have been rounded to 0 or 1.
+  smallest <- 1e-7
+  list(
+    draw = function(risks) stats::runif(length(risks)) < risks,
+    log_lik = function(events, risks) log(pmax(abs(1 - events - risks), smallest))
+  )
+}
+
+# `sigma` and `df` have a value for each draw. Without `df` the errors are normal.
+continuous_errors <- function(sigma, df) {
+  list(
+    draw = function(means) means + sigma * stats::rt(length(means), df %||% Inf),
+    log_lik = function(values, means) {
+      squares <- ((values - means) / sigma)^2
+      peak <- stats::dt(0, df %||% Inf, log = TRUE) - log(sigma)
+      peak - if (is.null(df)) squares / 2 else (df + 1) / 2 * log1p(squares / df)
+    }
+  )
+}
+
+#' @export
+parameter_draws.throughline_hmbart <- function(fit) {
+  check_hmbart_fit(fit)
+  columns <- role_columns(fit$variables)
+  draws <- list()
+  for (role in c("mediator", "outcome")) {
+    sigma <- fit$model$sigma[[role]]
+    draws[[paste0(columns[[role]], ":sigma")]] <- if (!is.null(sigma)) fit$scales[[role]]$sd * sigma
+    draws[[paste0(columns[[role]], ":df")]] <- fit$model[["df"]][[role]]
+  }
+  do.call(cbind, draws)
+}
+
+#' @export
+coef.throughline_hmbart <- function(object, ...) {
+  stop_throughline(c(
+    "Forests have no coefficients.",
+    i = "Use {.fn mediation_effects} for the average effects, or {.fn predict} for each person's."
+  ))
+}

@@ -1,0 +1,149 @@
+#' Each person's direct and indirect effect
+#'
+#' Estimates how the natural direct and indirect effects of an exposure vary between people, with
+#' Bayesian additive regression trees for the mediator and the outcome. The arguments are those of
+#' the HMBART package, in its order.
+#'
+#' `method = "structured"` gives each effect its own forest of smooth trees, and integrates the
+#' mediator's error out. `method = "paper"` is the method of Liu, Qin, Talisa and Wang. Its
+#' intervals for individuals also hold the mediator's own noise, which makes them wider.
+#'
+#' Numbers in the signature are the defaults of `method = "paper"`. The structured method has its
+#' own, and uses a value only if you give it: `num_trees` then sizes its baseline forests and the
+#' others in proportion, and `k` divides its prior scales as `k / 2`.
+#'
+#' @param data A data frame. Rows with a missing value in a column that is used are dropped.
+#' @param X The names of the covariates, which may be numbers or categories.
+#' @param t The name of the exposure. The paper's method needs it to have two values.
+#' @param m,y The names of the mediator and the outcome, each continuous or with two values. With
+#'   a two-valued outcome the effects are risk differences.
+#' @param CV Whether to choose each model's prior by five-fold cross-validation.
+#' @param num_trees The number of trees in a forest.
+#' @param num_tree_cvs,k_cvs,nu_q_cvs With `CV = TRUE`, the candidates for `num_trees`, `k`, and
+#'   the pair `c(nu, q)`. Without `num_tree_cvs`, the one candidate is `num_trees`.
+#' @param emb_shrink Whether to move each estimate towards those of similar people, by empirical
+#'   Bayes. By default only the paper's method does.
+#' @param cluster_size The average number of similar people in a cluster, for `emb_shrink`.
+#' @param n_burn_in,n_after_burn_in The draws that each chain discards and keeps.
+#' @param n_process_samples,fix Accepted so that HMBART scripts run. They do nothing.
+#' @param seed A whole number, or `NULL` to take one from R's generator.
+#' @param argT,argM,argY Lists of prior settings for the exposure's, the mediator's and the
+#'   outcome's model: `num_trees`; `k` (2), of which more shrinks more; `nu` (3) and `q` (0.9), for
+#'   the error variance; and `alpha` (0.95) and `beta` (2), for the depth of trees.
+#' @param ... Must be empty.
+#' @param method `"structured"` or `"paper"`.
+#' @param contrast The two exposures to compare, as `c(reference, exposed)`. By default a
+#'   continuous exposure moves up by one standard deviation.
+#' @param chains The number of chains. By default, the method's own.
+#' @param cores The most threads to use. Results do not depend on it.
+#' @return A fit, for [mediation_effects()], [predict()][predict.throughline_hmbart], `summary()`
+#'   and `plot()`. It has HMBART's fields:
+#'   * `h_effects`: a row for each row of `data`, with the total effect `TE`, the natural direct
+#'     effect `NDE` and the natural indirect effect `NIE`, and their 95% limits (`.l`, `.u`);
+#'   * `p_effects`: the mean of those estimates, with their 2.5% and 97.5% quantiles. These show
+#'     the spread between people. For a credible interval of the mean, use [mediation_effects()];
+#'   * `data` and `X_name`.
+#'
+#'   It also has `propensity`, each analysed person's expected exposure, and with `CV = TRUE`,
+#'   `cross_validation`, each candidate's error.
+#' @family fitting functions
+#' @examples
+#' fit <- hmbart(
+#'   heterogeneous_simulated[1:300, ],
+#'   X = c("age", "sex", "severity", "support"), t = "therapy", m = "coping", y = "wellbeing"
+#' )
+#' fit
+#' head(fit$h_effects)
+#' @export
+# nolint start: object_name_linter. The names are HMBART's.
+hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 50,
+                   k_cvs = c(2, 3, 5), nu_q_cvs = list(c(3, 0.9), c(3, 0.99), c(10, 0.75)),
+                   emb_shrink = method == "paper", cluster_size = 5, n_burn_in = 2000,
+                   n_after_burn_in = 500, n_process_samples = 1e5, seed = 42, fix = FALSE,
+                   argT = list(), argM = list(), argY = list(), ...,
+                   method = c("paper", "structured"), contrast = NULL, chains = NULL,
+                   cores = NULL) {
+  # nolint end
+  check_dots_empty(...)
+  method <- check_choice(method, "method", c("paper", "structured")) # The first is the default.
+  check_given(data = missing(data), X = missing(X), t = missing(t), m = missing(m), y = missing(y))
+  check_flag(CV, "CV")
+  check_flag(emb_shrink, "emb_shrink")
+  check_number(cluster_size, "cluster_size", above = 0)
+  mention_unused(c(n_process_samples = !missing(n_process_samples), fix = !missing(fix)))
+  settings <- hmbart_settings(
+    method, chains, if (!missing(n_burn_in)) n_burn_in,
+    if (!missing(n_after_burn_in)) n_after_burn_in, if (!missing(num_trees)) num_trees,
+    list(argT = argT, argM = argM, argY = argY)
+  )
+  settings$cores <- resolve_cores(cores)
+  settings$cluster_size <- if (emb_shrink) cluster_size
+  settings$candidates <- if (CV) {
+    tuning_candidates(
+      if (!missing(num_tree_cvs)) num_tree_cvs, k_cvs,
+      if (method == "paper" || !missing(nu_q_cvs)) nu_q_cvs
+    )
+  }
+  variables <- list(exposure = t, mediators = m, outcome = y, covariates = X)
+  fit_hmbart(data, variables, contrast, settings, seed)
+}
+
+fit_hmbart <- function(data, variables, contrast, settings, seed) {
+  settings$seed <- resolve_seed(seed)
+  check_column_names(variables$mediators, "mediator", single = TRUE)
+  sample <- rlang::inject(prepare_sample(data, !!!unname(variables)))
+  check_forest_variables(sample, variables, settings$method)
+  contrast <- resolve_contrast(sample, variables$exposure, contrast)
+  coding <- list(variables = variables, sample = sample, contrast = contrast)
+  coding$scales <- variable_scales(sample, variables)
+  people <- code_people(coding, sample$data)
+  settings <- complete_settings(settings, people)
+
+  scores <- if (!is.null(settings$candidates)) cross_validate(people, settings)
+  settings$tuning <- chosen_tuning(settings$tuning, scores)
+  model <- fit_model(people, settings)
+  summaries <- summarise_people(model, people, coding$scales, 0.95, settings$cores)
+  propensity <- fitted_means(model, people, "exposure", settings$cores)
+  shrinkage <- learn_shrinkage(people$x, summaries$effects, settings$cluster_size)
+  effects <- shrink(summaries$effects, shrinkage)
+  published <- effects[limit_names(c("TE", "NDE", "NIE"))]
+
+  new_fit(
+    c(paste0("throughline_hmbart_", settings$method), "throughline_hmbart"),
+    variables, sample, contrast, settings[c("chains", "draws", "warmup", "seed")], summaries$means,
+    doubts = c(sample$doubts, model$doubts, overlap_doubts(coding, people, propensity)),
+    data = as.data.frame(data), X_name = variables$covariates,
+    h_effects = align_rows(sample, published), p_effects = spread_between_people(published),
+    effects = effects, propensity = in_units(propensity, coding$scales$exposure),
+    model = model, scales = coding$scales, tuning = settings$tuning, shrinkage = shrinkage,
+    cross_validation = scores, cores = settings$cores
+  )
+}
+
+fit_model <- function(people, settings) {
+  fit <- switch(settings$method, paper = fit_paper, structured = fit_structured)
+  c(list(method = settings$method), fit(people, settings))
+}
+
+spread_between_people <- function(effects) {
+  figures <- lapply(effects[c("TE", "NDE", "NIE")], function(estimates) {
+    c(mean(estimates), stats::quantile(estimates, c(0.025, 0.975), names = FALSE))
+  })
+  stats::setNames(as.list(unlist(figures)), limit_names(names(figures)))
+}
+
+check_given <- function(...) {
+  absent <- names(which(c(...)))
+  if (length(absent) > 0) {
+    stop_throughline("{.arg {absent}} must be given.", "throughline_error_argument")
+  }
+}
+
+mention_unused <- function(given) {
+  if (any(given)) {
+    inform_throughline(
+      "{.arg {names(which(given))}} {?is/are} not needed here, and {?does/do} nothing.",
+      "throughline_message_unused"
+    )
+  }
+}

@@ -1,0 +1,226 @@
+//! The paper's nested draws: every draw of the outcome's forest, at every draw of the mediator with
+//! an error added that is the same in both arms.
+//!
+//! An outcome draw has few steps, so its many contrasts take few values. Each value is listed once,
+//! with the number of mediator draws that give it.
+
+use std::ops::Range;
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::PaperPosterior;
+use crate::models::heterogeneous::effects::moments;
+use crate::models::heterogeneous::{Posterior, Request, Summary};
+use crate::numerics::simd::vectorised;
+use crate::{Result, Run};
+
+/// The edges of the mediator's codes.
+const EDGES: usize = 257;
+const BINS: usize = 2048;
+
+/// One person's draws.
+#[derive(Clone, Default)]
+struct Person {
+    /// The mediator in each arm, with its error.
+    mediator: Vec<[f32; 2]>,
+    /// The outcome in each arm on each step, draw after draw.
+    levels: Vec<[f32; 2]>,
+}
+
+/// Pairs of steps that the mediator reaches in its two arms, as positions in `Person::levels`.
+#[derive(Default)]
+struct Pairs {
+    steps: Vec<[u32; 2]>,
+    counts: Vec<u32>,
+}
+
+pub fn summarise(
+    run: &Run,
+    posterior: &PaperPosterior,
+    rows: Range<usize>,
+    request: &Request,
+    visit: &mut dyn FnMut([&[f32]; 4]),
+) -> Result<Vec<Summary>> {
+    let mut errors = standard_errors(posterior.draws()).into_iter();
+    let mut people = vec![Person::default(); rows.len()];
+    // The edges of each outcome draw's steps.
+    let mut edges: Vec<Vec<usize>> = Vec::new();
+    vectorised!(posterior.each_draw(
+        rows,
+        #[inline(always)]
+        |draw| {
+            visit(
+                posterior
+                    .integrate(draw)
+                    .each_ref()
+                    .map(|world| &world[..people.len()]),
+            );
+            let error = draw.error_sd * errors.next().expect("each draw has an error");
+            for (row, person) in people.iter_mut().enumerate() {
+                person
+                    .mediator
+                    .push([draw.mediator[0][row] + error, draw.mediator[1][row] + error]);
+                person.levels.extend(
+                    draw.outcome
+                        .levels
+                        .iter()
+                        .map(|arms| [arms[0][row], arms[1][row]]),
+                );
+            }
+            edges.push([&draw.outcome.starts[..], &[EDGES - 1]].concat());
+        }
+    ));
+
+    let (mut table, mut pairs) = (vec![[0; EDGES]; EDGES], Pairs::default());
+    let (mut values, mut bins, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
+    for Person { mediator, levels } in &people {
+        run.check()?;
+        vectorised!(tabulate(&mut table, mediator, &posterior.thresholds));
+        pairs.list(&table, &edges);
+        let in_one_arm = [0, 1].map(|arm| counts_by_step(&table, &edges, arm));
+        for &[from, to] in &request.contrasts {
+            values.clear();
+            let counts = if from % 2 == to % 2 {
+                values.extend(levels.iter().map(|arms| arms[to / 2] - arms[from / 2]));
+                &in_one_arm[from % 2]
+            } else {
+                let level = |steps: &[u32; 2], world: usize| {
+                    levels[steps[world % 2] as usize][world / 2 % 2]
+                };
+                values.extend(
+                    pairs
+                        .steps
+                        .iter()
+                        .map(|steps| level(steps, to) - level(steps, from)),
+                );
+                &pairs.counts
+            };
+            summaries.push(vectorised!(summary(&values, counts, request, &mut bins)));
+        }
+    }
+    Ok(summaries)
+}
+
+/// Evenly spaced normal quantiles, in an order that spreads them evenly over a chain. They stand
+/// for random errors, with less noise, and make a person's result independent of who else is there.
+fn standard_errors(count: usize) -> Vec<f32> {
+    const GOLDEN_TURN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mut order: Vec<usize> = (0..count).collect();
+    order.sort_unstable_by_key(|&draw| (draw as u64).wrapping_mul(GOLDEN_TURN));
+    let mut errors = vec![0.0; count];
+    for (rank, draw) in order.into_iter().enumerate() {
+        errors[draw] = Normal::standard().inverse_cdf((rank as f64 + 0.5) / count as f64) as f32;
+    }
+    errors
+}
+
+/// Sets `table[i][j]` to the number of draws whose codes are below `i` in one arm and `j` in the other.
+#[inline(always)]
+fn tabulate(table: &mut [[u32; EDGES]], mediator: &[[f32; 2]], thresholds: &[f32]) {
+    let code = |value: f32| thresholds.partition_point(|&threshold| threshold < value);
+    let mut codes: Vec<u16> = mediator
+        .iter()
+        .map(|arms| (code(arms[0]) << 8 | code(arms[1])) as u16)
+        .collect();
+    codes.sort_unstable();
+    let (mut codes, mut running) = (codes.into_iter().map(usize::from).peekable(), [0; EDGES]);
+    for (first, row) in table[1..].iter_mut().enumerate() {
+        while let Some(both) = codes.next_if(|both| both >> 8 == first) {
+            running[both % 256 + 1..]
+                .iter_mut()
+                .for_each(|count| *count += 1);
+        }
+        *row = running;
+    }
+}
+
+fn counts_by_step(table: &[[u32; EDGES]], edges: &[Vec<usize>], arm: usize) -> Vec<u32> {
+    let below: [u32; EDGES] = std::array::from_fn(|edge| {
+        if arm == 0 {
+            table[edge][EDGES - 1]
+        } else {
+            table[EDGES - 1][edge]
+        }
+    });
+    let mut counts = Vec::new();
+    for edges in edges {
+        counts.extend(edges.windows(2).map(|step| below[step[1]] - below[step[0]]));
+    }
+    counts
+}
+
+impl Pairs {
+    fn list(&mut self, table: &[[u32; EDGES]], edges: &[Vec<usize>]) {
+        let (mut listed, mut offset) = (0, 0);
+        for edges in edges {
+            let steps = edges.len() - 1;
+            if self.counts.len() < listed + steps * steps {
+                self.counts.resize(listed + steps * steps, 0);
+                self.steps.resize(listed + steps * steps, [0; 2]);
+            }
+            for (first, step) in (offset..).zip(edges.windows(2)) {
+                let (low, high) = (&table[step[0]], &table[step[1]]);
+                let (total, mut before) = (high[EDGES - 1] - low[EDGES - 1], 0);
+                for (second, &edge) in (offset..).zip(&edges[1..]) {
+                    if before == total {
+                        break;
+                    }
+                    let below = high[edge] - low[edge];
+                    (self.steps[listed], self.counts[listed]) = ([first, second], below - before);
+                    listed += usize::from(below > before);
+                    before = below;
+                }
+            }
+            offset += steps as u32;
+        }
+        self.steps.truncate(listed);
+        self.counts.truncate(listed);
+    }
+}
+
+/// Summarises repeated values. A histogram finds each limit's bin, and sorting that bin the limit.
+#[inline(always)]
+fn summary(values: &[f32], counts: &[u32], request: &Request, bins: &mut Vec<u16>) -> Summary {
+    let counts = &counts[..values.len()];
+    let (mean, sd) = moments(values, |index| f64::from(counts[index] as i32));
+    let (origin, per_unit) = (
+        (mean - 4.0 * sd) as f32,
+        (BINS as f64 / 8.0 / sd.max(1e-30)) as f32,
+    );
+    bins.resize(values.len(), 0);
+    for (bin, value) in bins.iter_mut().zip(values) {
+        // Adding 2^23 rounds to a whole number, which is then the low bits.
+        let place = ((value - origin) * per_unit).clamp(0.0, (BINS - 1) as f32);
+        *bin = (place + 8_388_608.0).to_bits() as u16;
+    }
+    let mut histogram = [0; BINS];
+    for (&bin, &count) in bins.iter().zip(counts) {
+        histogram[usize::from(bin) % BINS] += u64::from(count);
+    }
+    let total: u64 = histogram.iter().sum();
+    let mut limits = [0.0; 2];
+    for (limit, tail) in limits.iter_mut().zip(request.tails()) {
+        let mut rank = ((total - 1) as f64 * tail).round() as u64;
+        let mut holds_rank = |count: u64| rank.checked_sub(count).map(|rest| rank = rest).is_none();
+        let wanted = histogram
+            .iter()
+            .position(|&count| holds_rank(count))
+            .unwrap_or(0) as u16;
+        let mut inside = Vec::new();
+        for (start, bins) in (0..).step_by(32).zip(bins.chunks(32)) {
+            if bins
+                .iter()
+                .fold(false, |found, &bin| found | (bin == wanted))
+            {
+                let found = (start..).zip(bins).filter(|&(_, &bin)| bin == wanted);
+                inside.extend(found.map(|(index, _)| (values[index], counts[index])));
+            }
+        }
+        inside.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        *limit = inside
+            .iter()
+            .find(|entry| holds_rank(entry.1.into()))
+            .map_or(f64::NAN, |entry| entry.0.into());
+    }
+    Summary { mean, sd, limits }
+}
