@@ -19,13 +19,20 @@ pub fn arch() -> Arch {
     *ARCH
 }
 
+/// Makes a closure `FnOnce` alone. Any other is called through a shim that is not always inlined,
+/// and whose body would then be compiled without the vector instructions.
+#[inline(always)]
+pub fn once<T>(body: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    body
+}
+
 /// Evaluates an expression compiled for `arch()`. It reaches only what is `#[inline(always)]`.
 macro_rules! vectorised {
     ($body:expr) => {
-        $crate::numerics::simd::arch().dispatch(
+        $crate::numerics::simd::arch().dispatch($crate::numerics::simd::once(
             #[inline(always)]
             || $body,
-        )
+        ))
     };
 }
 pub(crate) use vectorised;

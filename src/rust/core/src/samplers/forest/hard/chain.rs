@@ -101,10 +101,10 @@ impl<'a> HardChain<'a> {
         let (trees, variances) = (&mut self.trees, self.variances);
         match arch {
             #[cfg(target_arch = "x86_64")]
-            Arch::V3(simd) => simd.vectorize(
+            Arch::V3(simd) => simd.vectorize(crate::numerics::simd::once(
                 #[inline(always)]
                 || trees.sweep(simd, variances, rng),
-            ),
+            )),
             _ => trees.sweep(Portable, variances, rng),
         }
     }
