@@ -1,0 +1,54 @@
+# A set for the direct effect identifies the controlled effect only. Natural effects also need the
+# effect of the exposure on each mediator, and of the mediators on the outcome, to be unconfounded
+# given covariates that the exposure does not affect (VanderWeele and Vansteelandt 2014).
+
+# What to fit for a direct effect. Either `obstacle`, the reason why only the controlled effect is
+# identified, or `predictors`, a list named by each mediator in causal order and by the outcome.
+plan_natural_effects <- function(dag, exposure, mediators, outcome, adjust) {
+  covariates <- setdiff(adjust, mediators)
+  affected <- intersect(covariates, descendants(dag$arrows, exposure))
+  if (length(affected) > 0) {
+    return(list(obstacle = plain_text("The exposure affects the adjusted {.var {affected}}.")))
+  }
+  of_outcome <- back_door_separation(dag, exposure, c(exposure, mediators), outcome)
+  # Confounding between mediators spoils only the split of the indirect effect among them.
+  jointly <- list(back_door_separation(dag, exposure, exposure, mediators), of_outcome)
+  one_by_one <- lapply(seq_along(mediators)[-1], function(k) {
+    back_door_separation(dag, exposure, c(exposure, mediators[seq_len(k - 1)]), mediators[k])
+  })
+  found <- common_adjustment(c(jointly, one_by_one), covariates)
+  if (!is.null(found$obstacle) && length(one_by_one) > 0) {
+    found <- common_adjustment(jointly, covariates)
+  }
+  if (!is.null(found$obstacle)) {
+    return(found)
+  }
+  # The outcome's model needs the further confounders only if they still predict the outcome.
+  further <- setdiff(found$covariates, covariates)
+  given <- c(exposure, adjust, of_outcome$always)
+  if (!is.null(open_path(dag$arrows, further, outcome, given))) {
+    adjust <- c(adjust, further)
+  }
+  predictors <- lapply(seq_along(mediators), function(k) {
+    c(exposure, mediators[seq_len(k - 1)], found$covariates)
+  })
+  list(predictors = stats::setNames(c(predictors, list(c(exposure, adjust))), c(mediators, outcome)))
+}
+
+# Adds to the covariates until one set meets all the separations.
+common_adjustment <- function(separations, covariates) {
+  repeat {
+    before <- covariates
+    for (separation in separations) {
+      if (is.null(path_left_open(separation, covariates))) next
+      needed <- still_needed(separation, covariates)
+      if (is.null(needed)) {
+        return(list(obstacle = explain_inseparable(separation, covariates)))
+      }
+      covariates <- c(covariates, needed)
+    }
+    if (identical(covariates, before)) {
+      return(list(covariates = covariates))
+    }
+  }
+}

@@ -1,0 +1,101 @@
+# Matches a DAG's variables with the roles and the columns that the user gives.
+
+measured_variables <- function(dag) {
+  setdiff(rownames(dag$arrows), c(dag$latent, dag$selected))
+}
+
+# `role` says where the names came from, such as "`adjust`".
+check_in_dag <- function(dag, variables, role) {
+  unknown <- setdiff(variables, rownames(dag$arrows))
+  if (length(unknown) > 0) {
+    nearest <- nearest_name(unknown[1], measured_variables(dag))
+    stop_dag(c(
+      "{.var {unknown}} {?is/are} in {role} but not in the DAG.",
+      i = if (length(nearest) > 0) "Did you mean {.var {nearest}}?",
+      i = "Add {cli::qty(unknown)}{?it/them} to the DAG, with {?its/their} causes and effects."
+    ))
+  }
+  unusable <- setdiff(variables, measured_variables(dag))
+  if (length(unusable) > 0) {
+    mark <- if (unusable[1] %in% dag$latent) "latent" else "selected"
+    stop_dag(c(
+      "{.var {unusable[1]}} is in {role}, but the DAG marks it as {mark}.",
+      i = "If it was measured and varies in the data, remove {.code [{mark}]} from the DAG."
+    ))
+  }
+}
+
+check_dag_in_data <- function(dag, data) {
+  absent <- setdiff(measured_variables(dag), names(data))
+  if (length(absent) > 0) {
+    nearest <- nearest_name(absent[1], setdiff(names(data), rownames(dag$arrows)))
+    example <- paste(encodeString(absent[1], quote = '"'), "[latent]")
+    stop_dag(c(
+      "{.var {absent}} {?is/are} in the DAG but not in the data.",
+      i = if (length(nearest) > 0) "Did you mean {.var {nearest}}?",
+      i = "Mark a variable that was not measured by adding {.code {example}} to the DAG."
+    ))
+  }
+}
+
+# The exposure and the outcome: those named, or else those marked in the DAG.
+dag_question <- function(dag, exposure, outcome) {
+  question <- list(
+    exposure = exposure %||% unlist(dagitty::exposures(dag$text)),
+    outcome = outcome %||% unlist(dagitty::outcomes(dag$text))
+  )
+  for (role in names(question)) {
+    if (!rlang::is_string(question[[role]])) {
+      stop_argument(role, "the name of one variable", question[[role]])
+    }
+    check_in_dag(dag, question[[role]], paste0("`", role, "`"))
+  }
+  if (question$exposure == question$outcome) {
+    stop_dag("{.var {question$exposure}} cannot be both the exposure and the outcome.")
+  }
+  path <- directed_path(dag$arrows, question$outcome, question$exposure)
+  if (!is.null(path)) {
+    stop_dag(c(
+      "In the DAG the outcome causes the exposure: {path}.",
+      i = "Check the order of {.arg exposure} and {.arg outcome}, and the direction of the arrows."
+    ))
+  }
+  question
+}
+
+# What the tools that take either a DAG or a fit work on: the `dag`, and as far as they are known
+# the `exposure`, `outcome`, `mediators`, `adjust` and `effect`.
+dag_analysis <- function(x, exposure, outcome, question_needed = TRUE) {
+  if (inherits(x, "throughline_fit")) {
+    if (is.null(exposure) && is.null(outcome)) {
+      return(fit_analysis(x))
+    }
+    dag <- fit_analysis(x)$dag
+    exposure <- exposure %||% x$variables$exposure
+    outcome <- outcome %||% x$variables$outcome
+  } else {
+    dag <- read_dag(x)
+  }
+  is_asked <- question_needed || !is.null(c(exposure, outcome)) ||
+    all(lengths(list(dagitty::exposures(dag$text), dagitty::outcomes(dag$text))) == 1)
+  c(list(dag = dag), if (is_asked) dag_question(dag, exposure, outcome))
+}
+
+fit_analysis <- function(fit) {
+  if (is.null(fit$dag)) {
+    stop_dag("This fit has no DAG. Fit it again with {.arg dag}.")
+  }
+  list(
+    dag = fit$dag, exposure = fit$variables$exposure, outcome = fit$variables$outcome,
+    mediators = fit$variables$mediators, effect = fit$adjustment$effect,
+    adjust = fit$adjustment$variables %||% fit$variables$covariates
+  )
+}
+
+# A fit keeps the data of all the DAG's variables, for the checks that run later. The columns are
+# shared with the user's until those change, except for a data.table's, which change in place.
+with_dag_columns <- function(dag, data) {
+  columns <- pick_columns(data, intersect(measured_variables(dag), names(data)))
+  dag$columns <- if (inherits(data, "data.table")) rlang::duplicate(columns) else columns
+  dag
+}
