@@ -33,9 +33,12 @@ predict(fit, data.frame(age = c(30, 60), support = 1))
 }
 \seealso{
 Other reading a fit:
+\code{\link[=at_horizon]{at_horizon()}},
+\code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
+\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}}
 }

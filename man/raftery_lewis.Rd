@@ -45,10 +45,13 @@ Statistics 4}, 763-773.
 }
 \seealso{
 Other reading a fit:
+\code{\link[=at_horizon]{at_horizon()}},
+\code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
 \code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
+\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}}
 }
 \concept{reading a fit}

@@ -2,6 +2,7 @@
 
 mod heterogeneous;
 mod paper;
+mod regression;
 mod summary;
 
 use throughline_core::{Error, Result};
@@ -11,16 +12,18 @@ use crate::job::Work;
 
 pub fn prepare(task: &str, input: &Input) -> Result<Work> {
     match task {
-        "echo" => {
-            let x: nalgebra::DMatrix<f64> = input.get("x")?;
-            Ok(Box::new(move |_| Ok(crate::value::record!(x = x))))
-        }
         "paper_fit" => paper::fit(input),
         "person_effects" => heterogeneous::person_effects(input),
         "weighted_sums" => heterogeneous::weighted_sums(input),
         "group_means" => heterogeneous::group_means(input),
         "fitted_draws" => heterogeneous::fitted_draws(input),
         "fitted_means" => heterogeneous::fitted_means(input),
+        "cross_products" => regression::cross_products(input),
+        "sample_gaussian" => regression::sample_gaussian(input),
+        "sample_glm" => regression::sample_glm(input),
+        "uniforms" => regression::uniforms(input),
+        "potential_means" => regression::potential_means(input),
+        "pointwise" => regression::pointwise(input),
         "summarise" => summary::summarise(input),
         _ => Err(Error::Invalid(format!("there is no task `{task}`"))),
     }

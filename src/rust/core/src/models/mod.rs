@@ -1,2 +1,3 @@
 //! The mediation models: their posteriors and their potential outcomes.
 pub mod heterogeneous;
+pub mod regression;

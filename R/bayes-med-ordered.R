@@ -1,0 +1,112 @@
+#' Effects along each path through ordered mediators
+#'
+#' Fits a Bayesian regression for each mediator and for the outcome, and splits the exposure's
+#' total effect into the paths by g-computation. With two Gaussian mediators it is the method of
+#' Gao and Albert (2019); any mediator and the outcome may also be two-valued, ordinal or a count,
+#' and the outcome a survival time.
+#'
+#' The effects are causal if the covariates include every common cause of any two of the exposure,
+#' the mediators and the outcome, and the exposure affects none of them.
+#'
+#' @param data A data frame. Rows with a missing value in any column used are dropped from every
+#'   model. To impute instead, give a `mids` object of the mice package or a list of completed data
+#'   frames.
+#' @param exposure,outcome Column names.
+#' @param mediators The names of 1 to 12 columns, in causal order.
+#' @param covariates The names of the columns to adjust for.
+#' @param formulas A list of two-sided formulas, each replacing the default model of the variable
+#'   on its left. By default a variable depends on the exposure, the earlier mediators, the
+#'   exposure's interaction with each of them, and the covariates; a `.` on the right stands for
+#'   that. Terms such as `log()`, `poly()`, `splines::ns()` and `offset()` are recomputed for
+#'   counterfactual values. A term may multiply a function of one mediator by anything.
+#' @param family One family for all models, or a list named by variable: `"gaussian"`,
+#'   `"logistic"`, `"probit"`, `"ordinal"`, `"poisson"`, `"negative_binomial"`, `"hurdle"` or
+#'   `"weibull"`. By default a two-valued column is logistic, an ordered factor ordinal, a
+#'   [survival::Surv()] column Weibull, and any other number Gaussian.
+#' @param contrast `c(reference, exposed)`, in the exposure's own units or levels. By default the
+#'   second of two values is compared with the first, and a continuous exposure moves up by one
+#'   standard deviation from each person's own value.
+#' @param prior `NULL` for weakly informative priors that follow the data's scale, the result of
+#'   [priors()], or `"published"` for those of Gao and Albert's dental analysis, which are in the
+#'   data's units: normal with variance 1,000, inverse-gamma(0.001, 0.001) and
+#'   inverse-Wishart(2, 2I).
+#' @param ... Must be empty: later arguments are given by name.
+#' @param horizon,measure For a survival outcome, the time at which it is compared, and whether by
+#'   the chance of `"survival"` or by the restricted mean survival time, `"rmst"`. [at_horizon()]
+#'   changes either afterwards.
+#' @param chains,iter,warmup The number of chains, the iterations of each, and how many of these are
+#'   warm-up: by default, half.
+#' @param prior_only Whether to draw from the priors alone.
+#' @param seed A whole number, which leaves R's generator alone, or `NULL` to take one from it.
+#' @param cores The most threads to use: by default `getOption("mc.cores", 4)`. The draws do not
+#'   depend on it.
+#' @return A fit. `print()` and [mediation_effects()] give its effects.
+#' @references Gao T and Albert JM (2019). Bayesian causal mediation analysis with multiple ordered
+#'   mediators. *Statistical Modelling* 19, 634-652.
+#' @family fitting
+#' @examples
+#' fit <- bayes_med_ordered(
+#'   dental_simulated,
+#'   exposure = "ses", mediators = c("visit", "ohi"), outcome = "dmftd",
+#'   covariates = c("SEX", "race"), seed = 1
+#' )
+#' fit
+#' mediation_effects(fit, scale = "ratio")
+#' @export
+bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = NULL,
+                              formulas = NULL, family = NULL, contrast = NULL, prior = NULL, ...,
+                              horizon = NULL, measure = c("survival", "rmst"), chains = 4,
+                              iter = 2000, warmup = NULL, prior_only = FALSE, seed = NULL,
+                              cores = NULL) {
+  check_dots_empty(...)
+  check_mediator_count(mediators)
+  sampler <- regression_sampler(chains, iter, warmup, seed, prior_only)
+  prior <- resolve_prior(prior, published = dental_priors())
+
+  check_data_frame(data)
+  named <- setdiff(formula_variables(formulas, data), c(exposure, mediators, outcome, covariates))
+  sample <- prepare_sample(data, exposure, mediators, outcome, c(covariates, named))
+  defaults <- ordered_formulas(exposure, mediators, outcome, covariates)
+  fit_regressions(
+    "throughline_ordered", sample,
+    variables = list(
+      exposure = unname(exposure), mediators = unname(mediators), outcome = unname(outcome),
+      covariates = unname(c(covariates, named))
+    ),
+    contrast = resolve_contrast(sample, exposure, contrast),
+    formulas = model_formulas(defaults, formulas), family = family, prior = prior,
+    sampler = sampler, cores = cores, standardize = FALSE,
+    survival = resolve_survival(sample$data[[outcome]], horizon, measure)
+  )
+}
+
+check_mediator_count <- function(mediators) {
+  if (!length(mediators) %in% seq_len(most_mediators)) {
+    stop_throughline(
+      "{.arg mediators} must name 1 to {most_mediators} columns, not {length(mediators)}.",
+      c("throughline_error_limit", "throughline_error_argument")
+    )
+  }
+}
+
+dental_priors <- function() {
+  vague <- prior_normal(0, sqrt(1000))
+  priors(
+    coefficients = vague, intercept = vague, sigma = prior_inverse_gamma(0.001, 0.001),
+    random_effects = prior_inverse_wishart(2, diag(2))
+  )
+}
+
+ordered_formulas <- function(exposure, mediators, outcome, covariates) {
+  responses <- c(mediators, outcome)
+  formulas <- lapply(seq_along(responses), function(position) {
+    earlier <- lapply(mediators[seq_len(position - 1)], as.name)
+    sum <- Reduce(function(sum, mediator) call("+", sum, mediator), earlier)
+    if (length(earlier) > 1) {
+      sum <- call("(", sum)
+    }
+    causes <- if (is.null(sum)) exposure else call("*", as.name(exposure), sum)
+    regression_formula(responses[[position]], c(list(causes), covariates))
+  })
+  stats::setNames(formulas, responses)
+}

@@ -1,0 +1,202 @@
+# A model's design matrix, kept as the few factors whose products are its columns.
+#
+# pieces   from `new_piece()`
+# factors  each is a `piece`'s `column` or, of a categorical piece, the `coding` of its levels; with
+#          the `centre` and `scale` that the samplers see, and the `origin` of "standardized" units
+# columns  the factors of each column, named as R names the coefficients; the intercept is first
+# terms    each column's term, as the formula has it
+# offsets  the factors of each offset
+
+most_coefficients <- 500
+
+new_design <- function(formula, data, mediators) {
+  terms <- checked_terms(formula)
+  variables <- as.list(attr(terms, "variables"))[-1]
+  pieces <- factors <- list()
+  # The factors that stand for each column of a variable, named by that column's suffix.
+  factors_of <- function(variable, every_level = FALSE) {
+    blocks <- lapply(split_product(variable, names(data)), function(expression) {
+      key <- deparse1(expression, backtick = TRUE)
+      pieces[[key]] <<- pieces[[key]] %||% new_piece(expression, data, environment(formula), mediators)
+      block <- piece_factors(pieces[[key]], key, every_level)
+      factors[vapply(block, `[[`, "", "key")] <<- block
+      lapply(block, function(factor) match(factor$key, names(factors)))
+    })
+    if (length(blocks) == 1) blocks[[1]] else multiply_pieces(blocks, variable)
+  }
+
+  coding <- attr(terms, "factors")
+  by_term <- lapply(attr(terms, "term.labels"), function(term) {
+    blocks <- lapply(which(coding[, term] > 0), function(row) {
+      block <- factors_of(variables[[row]], coding[row, term] == 2)
+      stats::setNames(block, sprintf("%s%s", rownames(coding)[row], names(block)))
+    })
+    check_coefficient_count(prod(lengths(blocks)), formula)
+    Reduce(cross_columns, blocks)
+  })
+  check_coefficient_count(1 + sum(lengths(by_term)), formula)
+  offsets <- lapply(variables[attr(terms, "offset")], function(offset) factors_of(offset)[[1]])
+  check_memory(24 * nrow(data) * (length(factors) + sum(lengths(by_term))), "The model's columns")
+
+  design <- list(
+    pieces = pieces, factors = factors, offsets = offsets,
+    columns = c(list("(Intercept)" = integer()), unlist(by_term, recursive = FALSE)),
+    terms = c("(Intercept)", rep(attr(terms, "term.labels"), lengths(by_term)))
+  )
+  standardise_design(design, data)
+}
+
+checked_terms <- function(formula) {
+  label <- deparse1(formula)
+  terms <- explain_failure(label, stats::terms(formula))
+  if (any(vapply(as.list(attr(terms, "variables"))[-1], rlang::is_call, NA, c("|", "||")))) {
+    stop_formula(c(
+      "{.code {label}} has a random effect, and the models take the rows as independent.",
+      i = "For a few clusters, adjust for the cluster as a factor."
+    ))
+  }
+  if (attr(terms, "intercept") == 0) {
+    stop_formula("{.code {label}} needs its intercept: remove the {.code 0 +} or {.code - 1}.")
+  }
+  terms
+}
+
+check_coefficient_count <- function(count, formula) {
+  if (count > most_coefficients) {
+    stop_throughline(c(
+      "The model of {.var {as.character(formula[[2]])}} would have {big_number(count)} or more
+       coefficients, and the limit is {most_coefficients}.",
+      i = "Merge categories, or leave out interactions with {.arg formulas}."
+    ), "throughline_error_limit")
+  }
+}
+
+# R's default codings: polynomial for ordered levels, and otherwise against the first level.
+piece_factors <- function(piece, key, every_level) {
+  new_factor_of <- function(suffix, ...) list(key = paste(key, "$", suffix), piece = key, ...)
+  if (is.null(piece$levels)) {
+    block <- Map(new_factor_of, piece$suffixes, column = seq_len(piece$width))
+    return(stats::setNames(block, piece$suffixes))
+  }
+  count <- length(piece$levels)
+  codings <- if (piece$ordered && !every_level && count %in% 2:95) {
+    stats::contr.poly(count)
+  } else {
+    every <- matrix(diag(count), count, dimnames = list(NULL, piece$levels))
+    every[, every_level | seq_len(count) > 1, drop = FALSE]
+  }
+  suffixes <- as.character(colnames(codings))
+  block <- lapply(suffixes, \(suffix) new_factor_of(suffix, column = 1, coding = codings[, suffix]))
+  stats::setNames(block, suffixes)
+}
+
+multiply_pieces <- function(blocks, variable) {
+  if (any(lengths(blocks) != 1)) {
+    stop_formula("{.code {deparse1(variable)}} must multiply single numbers: use {.code :} instead.")
+  }
+  stats::setNames(list(unlist(blocks, use.names = FALSE)), "")
+}
+
+cross_columns <- function(left, right) {
+  first <- rep(seq_along(left), length(right))
+  second <- rep(seq_along(right), each = length(left))
+  names <- paste(names(left)[first], names(right)[second], sep = ":")
+  stats::setNames(Map(c, left[first], right[second]), names)
+}
+
+# The values of the factors in `which`, in the data's units.
+factor_values <- function(design, data, which = seq_along(design$factors), read = defined_values) {
+  factors <- design$factors[which]
+  keys <- unique(vapply(factors, `[[`, "", "piece"))
+  values <- lapply(design$pieces[keys], read, data)
+  lapply(factors, function(factor) {
+    value <- values[[factor$piece]][[factor$column]]
+    if (is.null(factor$coding)) value else factor$coding[value]
+  })
+}
+
+# A factor is centred only if that leaves the model the same: for each column that holds it, the
+# column without it must be in the model too.
+standardise_design <- function(design, data) {
+  keys <- column_keys(design$columns)
+  needed <- unlist(lapply(design$columns, function(column) {
+    without <- column_keys(lapply(seq_along(column), function(index) column[-index]))
+    column[!without %in% keys]
+  }))
+  scalings <- Map(factor_scaling, factor_values(design, data), !seq_along(design$factors) %in% needed)
+  design$factors <- Map(replace, design$factors, list(c("centre", "scale", "origin")), scalings)
+  design
+}
+
+column_keys <- function(columns) {
+  key <- function(column) paste(if (length(column) > 1) sort.int(column) else column, collapse = " ")
+  vapply(columns, key, "", USE.NAMES = FALSE)
+}
+
+# A factor with two values is scaled by their gap, and in "standardized" units is 0 or 1.
+factor_scaling <- function(values, can_centre) {
+  low <- min(values)
+  high <- max(values)
+  if (low == high) {
+    return(list(can_centre * low, if (low == 0) 1 else abs(low), can_centre * low))
+  }
+  is_pair <- function(values) all(values == low | values == high)
+  two_valued <- is_pair(values[seq_len(min(100, length(values)))]) && is_pair(values)
+  centre <- mean(values)
+  if (!can_centre) {
+    list(0, if (two_valued) max(abs(c(low, high))) else sqrt(mean(values^2)), 0)
+  } else if (two_valued) {
+    list(centre, high - low, low)
+  } else {
+    list(centre, stats::sd(values), centre)
+  }
+}
+
+drop_columns <- function(design, dropped, data) {
+  design$columns <- design$columns[-dropped]
+  design$terms <- design$terms[-dropped]
+  standardise_design(design, data)
+}
+
+factor_field <- function(design, name) {
+  vapply(design$factors, `[[`, 0, name, USE.NAMES = FALSE)
+}
+
+# The data's columns behind each of `columns`.
+column_uses <- function(design, columns = design$columns) {
+  uses <- lapply(design$factors, function(factor) design$pieces[[factor$piece]]$uses)
+  lapply(columns, function(column) as.character(unique(unlist(uses[column]))))
+}
+
+# The matrix that takes the sampler's coefficients to those of the factors as the data have them
+# or, if `standardized`, per SD.
+coefficient_map <- function(design, standardized) {
+  scale <- factor_field(design, "scale")
+  origin <- if (standardized) factor_field(design, "origin") else 0
+  slope <- if (standardized) scale^0 else 1 / scale
+  shift <- (origin - factor_field(design, "centre")) / scale
+  keys <- column_keys(design$columns)
+  map <- matrix(0, length(keys), length(keys), dimnames = list(names(design$columns), NULL))
+  for (index in seq_along(keys)) {
+    parts <- list(integer())
+    weights <- 1
+    for (factor in design$columns[[index]]) {
+      parts <- c(lapply(parts, c, factor), if (shift[factor] != 0) parts)
+      weights <- c(weights * slope[factor], if (shift[factor] != 0) weights * shift[factor])
+    }
+    rows <- match(column_keys(parts), keys)
+    for (part in seq_along(rows)) {
+      map[rows[part], index] <- map[rows[part], index] + weights[part]
+    }
+  }
+  map
+}
+
+# The sum of the offsets, or `NULL` if there is none. `values` are those of all factors.
+offset_values <- function(design, values) {
+  Reduce(`+`, lapply(design$offsets, function(offset) Reduce(`*`, values[offset])))
+}
+
+zero_based <- function(columns) {
+  lapply(unname(columns), function(column) column - 1)
+}

@@ -1,0 +1,181 @@
+# The families of the regression models. A model's `family` is its `name`, with what the core needs.
+#
+# label     for printing
+# values    what it models: "numbers", "binary", "levels", "counts" or "times"
+# typical   the intercepts and then the scales of a model without predictors, given the response
+#           as `core_response()` codes it and the mean of `exp(offset)`
+# parts     the prefix of each linear predictor's terms
+# scale     the name of its positive parameters
+regression_families <- list(
+  gaussian = list(
+    label = "Gaussian", values = "numbers", scale = "sigma",
+    typical = function(observed, exposure) c(0, 1)
+  ),
+  logistic = list(
+    label = "logistic", values = "binary",
+    typical = function(observed, exposure) stats::qlogis(mean(observed$response)) - log(exposure)
+  ),
+  probit = list(
+    label = "probit", values = "binary",
+    typical = function(observed, exposure) stats::qnorm(mean(observed$response)) - log(exposure)
+  ),
+  ordinal = list(
+    label = "ordinal (proportional odds)", values = "levels", scale = "gap",
+    typical = function(observed, exposure) {
+      below <- cumsum(tabulate(observed$response + 1)) / length(observed$response)
+      cutpoints <- stats::qlogis(below[-length(below)])
+      c(-cutpoints[1] - log(exposure), diff(cutpoints))
+    }
+  ),
+  poisson = list(
+    label = "Poisson", values = "counts",
+    typical = function(observed, exposure) log(mean(observed$response) / exposure)
+  ),
+  negative_binomial = list(
+    label = "negative binomial", values = "counts", scale = "dispersion",
+    typical = function(observed, exposure) c(log(mean(observed$response) / exposure), 0.5)
+  ),
+  hurdle = list(
+    label = "hurdle negative binomial", values = "counts", scale = "dispersion",
+    parts = c("count_", "zero_"),
+    typical = function(observed, exposure) {
+      any <- observed$response > 0
+      c(log(mean(observed$response[any]) / exposure), stats::qlogis(mean(any)), 0.5)
+    }
+  ),
+  weibull = list(
+    label = "Weibull", values = "times", scale = "scale",
+    typical = function(observed, exposure) {
+      c(log(sum(observed$response) / sum(observed$flag) / exposure), 1)
+    }
+  )
+)
+
+family_traits <- function(model) {
+  regression_families[[model$family$name]]
+}
+
+# The name of each response's family, from the user's `family`.
+resolve_families <- function(family, sample, responses) {
+  chosen <- vapply(responses, default_family, "", sample)
+  is_single <- !is.list(family) && is.null(names(family)) || inherits(family, "family")
+  if (is.null(family)) {
+    return(chosen)
+  } else if (is_single) {
+    chosen[] <- family_name(family)
+    return(chosen)
+  }
+  if (!rlang::is_dictionaryish(family) || !all(names(family) %in% responses)) {
+    stop_throughline(c(
+      "{.arg family} must be one family, or a list that is named by variable.",
+      i = "The models are of {.var {responses}}."
+    ), "throughline_error_argument")
+  }
+  replace(chosen, names(family), vapply(family, family_name, ""))
+}
+
+default_family <- function(response, sample) {
+  column <- sample$data[[response]]
+  if (inherits(column, "Surv")) {
+    "weibull"
+  } else if (!is.null(sample$levels[[response]])) {
+    "logistic"
+  } else if (is.factor(column)) {
+    "ordinal"
+  } else {
+    "gaussian"
+  }
+}
+
+# R's own families are understood too, as objects, functions or names.
+family_name <- function(family) {
+  if (is.function(family)) {
+    family <- tryCatch(family(), error = function(error) family)
+  }
+  if (inherits(family, "family")) {
+    family <- sprintf("%s(%s)", family$family, family$link)
+  }
+  synonyms <- c(
+    "gaussian(identity)" = "gaussian", "binomial(logit)" = "logistic", binomial = "logistic",
+    "binomial(probit)" = "probit", "poisson(log)" = "poisson", negbin = "negative_binomial"
+  )
+  if (!rlang::is_string(family)) {
+    stop_argument("family", "the name of one family, or a list named by variable", family)
+  }
+  name <- gsub("[ .-]", "_", tolower(family))
+  check_choice(if (name %in% names(synonyms)) synonyms[[name]] else name, "family",
+               names(regression_families))
+}
+
+# `survival` holds the `horizon` and the `measure` of a Weibull outcome.
+new_family <- function(name, sample, response, survival) {
+  column <- sample$data[[response]]
+  problem <- range_problem(name, column, !is.null(sample$levels[[response]]))
+  if (!is.null(problem)) {
+    stop_input(c(
+      "{.var {response}} cannot have the {regression_families[[name]]$label} family: {problem}.",
+      i = "Correct the column, or give it another family, as in
+           {.code family = {deparse1(stats::setNames(list(default_family(response, sample)), response))}}."
+    ))
+  }
+  switch(name,
+    gaussian = list(name = name, by_arm = FALSE),
+    ordinal = list(
+      name = name,
+      scores = if (is.factor(column)) as.double(seq_len(nlevels(column))) else sort(unique(column))
+    ),
+    weibull = c(list(name = name), survival),
+    list(name = name)
+  )
+}
+
+most_ordinal_levels <- 50
+
+range_problem <- function(name, column, two_valued) {
+  values <- regression_families[[name]]$values
+  if (xor(values == "times", inherits(column, "Surv"))) {
+    return("a `Surv()` column and the Weibull family go together")
+  }
+  if (is.factor(column) && !two_valued && values %in% c("numbers", "counts")) {
+    return("it holds categories, not numbers")
+  }
+  switch(values,
+    binary = if (!two_valued) "it has more than two values",
+    levels = if (length(unique(column)) > most_ordinal_levels) {
+      paste("it has more than", most_ordinal_levels, "values")
+    },
+    counts = count_problem(name, if (is.factor(column)) 0:1 else column),
+    times = survival_problem(unclass(column))
+  )
+}
+
+count_problem <- function(name, column) {
+  if (any(column < 0 | column != round(column))) {
+    paste("it holds", column[column < 0 | column != round(column)][1], "and that is no count")
+  } else if (max(column) > 1e7) {
+    "it holds counts above 10,000,000"
+  } else if (name == "hurdle" && (min(column) > 0 || max(column) < 2)) {
+    "a hurdle needs zeros, and counts above one"
+  }
+}
+
+survival_problem <- function(times) {
+  if (any(times[, "time"] <= 0)) {
+    "some times are zero or less; give those who left at once a small time, such as half a day"
+  } else if (!any(times[, "status"] == 1)) {
+    "every time is censored"
+  }
+}
+
+# The response's values before any scaling: level numbers from zero, or the numbers themselves.
+response_codes <- function(model, sample, column = sample$data[[model$response]]) {
+  if (inherits(column, "Surv")) {
+    unclass(column)[, "time"]
+  } else if (is.factor(column) || family_traits(model)$values == "binary") {
+    as_codes(sample, model$response, column)
+  } else if (model$family$name == "ordinal") {
+    match(column, model$family$scores) - 1
+  } else {
+    column
+  }
+}

@@ -1,0 +1,142 @@
+# G-computation for a chain of regressions: sets the problem out for the core.
+
+# Evaluations of the outcome's mean, of which a core does about 500 million a second.
+gformula_budget <- 4e9
+
+# Returns the `draws` x `worlds` of the mean outcome among `rows`, and their simulation `error`.
+#
+# contrast     the exposures of the two arms
+# at           the value of the mediator in worlds that fix it
+# correlation  of the first mediator across worlds, for each of `draws`
+potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = NULL,
+                            contrast = fit$contrast, draws = seq_len(ncol(fit$models[[1]]$draws)),
+                            correlation = fit$cross_world$correlation[draws],
+                            seed = fit$sampler$seed, cores = NULL) {
+  data <- if (is.null(rows)) fit$sample$data else fit$sample$data[rows, , drop = FALSE]
+  sources <- lapply(fit$models, factor_sources, fit, data, contrast)
+  people <- unlist(lapply(unlist(unname(sources), FALSE, FALSE), `[[`, "columns"), FALSE)
+  people <- people[!duplicated(names(people))]
+  first <- fit$models[[1]]
+  fixed <- if (!is.null(at)) {
+    column <- fit$sample$data[[first$response]][1]
+    column[] <- at
+    (response_codes(first, fit$sample, column) - first$centre) / first$scale
+  }
+  outcome <- outcome_model(fit)
+  input <- list(
+    equations = Map(core_equation, fit$models, sources, list(names(people)), list(draws)),
+    correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws)),
+    rows = nrow(data), people = as.list(people),
+    worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
+    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), budget = gformula_budget
+  )
+  means <- run_core("potential_means", input, seed, cores, "Computing effects")
+  means$draws <- outcome$centre + outcome$scale * means$draws
+  colnames(means$draws) <- worlds
+  means
+}
+
+# The size of a typical difference in the outcome, in the units of its model.
+outcome_spread <- function(model, sample) {
+  switch(model$family$name,
+    gaussian = 1,
+    weibull = if (model$family$measure == "survival") 0.5 else model$family$horizon / 2,
+    ordinal = stats::sd(model$family$scores),
+    stats::sd(response_codes(model, sample))
+  )
+}
+
+# Where the core finds each factor: a mediator's basis, a constant in each arm, or the `columns` of
+# the people's values in each arm, named so that the models can share them.
+factor_sources <- function(model, fit, data, contrast) {
+  design <- model$design
+  exposure <- fit$variables$exposure
+  in_arms <- function(rows, which) {
+    lapply(exposure_arms(contrast, rows[[exposure]]), function(column) {
+      factor_values(design, replace(rows, exposure, list(column)), which)
+    })
+  }
+  sources <- vector("list", length(design$factors))
+  pieces <- vapply(design$factors, `[[`, "", "piece")
+  for (key in unique(pieces)) {
+    which <- which(pieces == key)
+    piece <- design$pieces[[key]]
+    # The same text can be different functions in formulas that were written in different places.
+    names <- paste(names(design$factors)[which], if (is.call(piece$expression)) rlang::hash(piece))
+    mediator <- match(piece$uses[1], fit$variables$mediators)
+    sources[which] <- if (!is.na(mediator)) {
+      bases <- mediator_bases(design, which, fit$models[[mediator]], fit$sample)
+      lapply(bases, c, mediator = mediator - 1)
+    } else if (identical(piece$uses, exposure) && contrast$kind != "shift") {
+      do.call(Map, c(list, in_arms(data[1, exposure, drop = FALSE], which)))
+    } else if (exposure %in% piece$uses) {
+      arms <- in_arms(data, which)
+      Map(person_source, names, arms$reference, arms$exposed)
+    } else {
+      Map(person_source, names, factor_values(design, data, which))
+    }
+  }
+  sources
+}
+
+person_source <- function(name, ...) {
+  list(columns = stats::setNames(list(...), paste(seq_len(...length()), name)))
+}
+
+# An offset becomes a column of unscaled factors, whose coefficient is fixed.
+core_equation <- function(model, sources, people, draws) {
+  design <- model$design
+  locate <- function(source, centre, scale) {
+    person <- if (!is.null(source$columns)) rep_len(match(names(source$columns), people) - 1, 2)
+    c(source[names(source) != "columns"], list(person = person, centre = centre, scale = scale))
+  }
+  factors <- Map(locate, sources, factor_field(design, "centre"), factor_field(design, "scale"))
+  parameters <- core_draws(model, draws)
+  if (length(design$offsets) > 0) {
+    design$offsets <- lapply(design$offsets, `+`, length(factors))
+    factors <- c(factors, lapply(sources, locate, 0, 1))
+    coefficients <- seq_len(n_coefficients(model))
+    by_part <- split(coefficients, ceiling(coefficients / length(design$columns)))
+    parts <- Map(function(rows, weight) {
+      rbind(parameters[rows, , drop = FALSE], matrix(weight, length(design$offsets), length(draws)))
+    }, by_part, c(1 / model$scale, 0)[seq_along(by_part)])
+    parameters <- do.call(rbind, c(parts, list(parameters[-coefficients, , drop = FALSE])))
+  }
+  list(
+    family = model$family, draws = parameters, factors = factors,
+    columns = zero_based(with_offsets(design))
+  )
+}
+
+# `R/worlds.R` says how worlds are named. The core wants the arms in causal order.
+core_world <- function(world, n_mediators, fixed) {
+  digits <- as.integer(strsplit(gsub("~", "", chartr("@", "0", world)), "")[[1]])
+  linked <- !endsWith(world, "~")
+  if (n_mediators == 2) {
+    has_twin <- digits[2] != digits[4] || !linked
+    list(arms = digits[c(4, 3, 1)], twin = if (has_twin) digits[2], linked = linked)
+  } else {
+    list(arms = c(digits[-1], digits[1]), fixed = if (endsWith(world, "@")) fixed, linked = linked)
+  }
+}
+
+#' @export
+group_means.throughline_regression <- function(fit, groups, worlds, population = FALSE, at = NULL,
+                                               ...) {
+  check_regressions(fit)
+  Map(function(rows, index) {
+    potential_means(fit, worlds, rows, population, at, seed = fit$sampler$seed + index)$draws
+  }, groups, seq_along(groups))
+}
+
+# Draws x values: the mean outcome if everyone's exposure had each value.
+exposure_means <- function(fit, values, draws = seq_len(nrow(fit$means))) {
+  check_regressions(fit)
+  means <- vapply(values, function(value) {
+    arm <- if (isTRUE(value == fit$contrast$exposed)) "1" else "0"
+    world <- strrep(arm, world_digits(n_mediators(fit)))
+    contrast <- new_contrast("values", "", c(value, value))
+    drop(potential_means(fit, world, contrast = contrast, draws = draws)$draws)
+  }, numeric(length(draws)), USE.NAMES = FALSE)
+  matrix(means, length(draws))
+}

@@ -1,0 +1,148 @@
+# The pieces of a formula's terms, as expressions that give the same function of a row on any data.
+#
+# G-computation needs each piece to hold either one mediator alone or no mediator, so `I(m * x)` is
+# split in two. A piece has its `expression`, the columns that it `uses`, and if it is categorical
+# its `levels`.
+
+# The pieces whose product is one variable of a formula.
+split_product <- function(expression, columns) {
+  has_data <- function(part) any(all.vars(part) %in% columns)
+  split <- function(part) {
+    both <- rlang::is_call(part, c("*", "/"), 2) && has_data(part[[2]]) && has_data(part[[3]])
+    if (rlang::is_call(part, c("I", "(", "offset"), 1)) {
+      split(part[[2]])
+    } else if (both) {
+      right <- if (rlang::is_call(part, "/")) list(call("/", 1, part[[3]])) else split(part[[3]])
+      c(split(part[[2]]), right)
+    } else if (rlang::is_call(part, "^", 2) && is_number(part[[3]]) && part[[3]] %in% 2:6) {
+      rep(split(part[[2]]), part[[3]])
+    } else {
+      list(part)
+    }
+  }
+  split(expression)
+}
+
+new_piece <- function(expression, data, environment, mediators) {
+  piece <- list(expression = expression, uses = intersect(all.vars(expression), names(data)))
+  label <- deparse1(expression)
+  if (any(piece$uses %in% mediators) && length(piece$uses) > 1) {
+    stop_formula(c(
+      "{.code {label}} mixes a mediator with another variable.",
+      i = "A term can multiply a function of one mediator by functions of others, as in
+           {.code log(m):x}."
+    ))
+  }
+  if (is.call(expression) || length(piece$uses) == 0) {
+    piece$expression <- explain_failure(label, freeze(expression, data, environment))
+  }
+  value <- explain_failure(label, evaluate_piece(piece, data))
+  if (!is.atomic(value) || NROW(value) != nrow(data) || is.complex(value)) {
+    stop_formula("{.code {label}} must give a number or a category for each row.")
+  }
+  if (!is.numeric(value)) {
+    piece$levels <- levels(if (is.name(expression)) value else factor(value))
+    piece$ordered <- is.ordered(value)
+  } else {
+    piece$width <- NCOL(value)
+    piece$suffixes <- if (piece$width == 1) "" else colnames(value) %||% seq_len(piece$width)
+  }
+  piece$label <- label
+  if (is.call(expression)) {
+    check_row_by_row(piece, data)
+  }
+  piece
+}
+
+explain_failure <- function(label, code) {
+  tryCatch(suppressWarnings(code), error = function(error) {
+    stop_formula("{.code {label}} could not be computed from the data.", parent = error)
+  })
+}
+
+# Puts in place all that comes from the training data or the user's workspace: constants, summaries
+# such as `mean(x)`, the knots of a spline, and where each function lives.
+freeze <- function(expression, data, environment) {
+  if (!is.language(expression)) {
+    return(expression)
+  }
+  if (!any(all.vars(expression) %in% names(data))) {
+    return(eval(expression, environment))
+  }
+  if (is.name(expression)) {
+    return(expression)
+  }
+  value <- eval(expression, data, environment)
+  if (NROW(value) != nrow(data)) {
+    return(value)
+  }
+  for (index in seq_along(expression)[-1]) {
+    if (!rlang::is_missing(expression[[index]])) {
+      expression[index] <- list(freeze(expression[[index]], data, environment))
+    }
+  }
+  expression <- stats::makepredictcall(value, expression)
+  expression[[1]] <- locate_function(expression[[1]], environment)
+  expression
+}
+
+locate_function <- function(name, environment) {
+  if (!is.name(name)) {
+    return(name)
+  }
+  found <- get(as.character(name), environment, mode = "function")
+  home <- rlang::fn_env(found)
+  if (identical(found, get0(as.character(name), baseenv()))) {
+    name
+  } else if (isNamespace(home) && as.character(name) %in% getNamespaceExports(home)) {
+    call("::", as.name(getNamespaceName(home)), name)
+  } else {
+    found
+  }
+}
+
+evaluate_piece <- function(piece, data) {
+  if (is.name(piece$expression)) {
+    return(data[[as.character(piece$expression)]])
+  }
+  suppressWarnings(eval(piece$expression, data, baseenv()))
+}
+
+# A piece's numbers, a vector for each column; or its level numbers. Undefined values are `NA`.
+piece_values <- function(piece, data) {
+  value <- explain_failure(piece$label, evaluate_piece(piece, data))
+  if (!is.null(piece$levels)) {
+    same <- identical(levels(value), piece$levels)
+    return(list(if (same) as.integer(value) else match(as.character(value), piece$levels)))
+  }
+  if (piece$width == 1) list(as.double(value)) else lapply(seq_len(piece$width), \(j) value[, j])
+}
+
+# The same, where every value must be defined.
+defined_values <- function(piece, data) {
+  values <- piece_values(piece, data)
+  undefined <- if (is.call(piece$expression)) Reduce(`|`, lapply(values, Negate(is.finite)))
+  if (any(undefined)) {
+    row <- vapply(data[which(undefined)[1], piece$uses, drop = FALSE], format, "")
+    stop_formula(c(
+      "{.code {piece$label}} is not defined where {paste(piece$uses, '=', row)}.",
+      i = "Change the term, or those values."
+    ))
+  }
+  values
+}
+
+check_row_by_row <- function(piece, data) {
+  whole <- defined_values(piece, data)
+  sorted <- order(data[[piece$uses[1]]])
+  # Two low rows and a middle one: on their own, any ranking or binning comes out otherwise.
+  rows <- sorted[pmin(c(ceiling(0.6 * nrow(data)), 1, 2), nrow(data))]
+  alone <- tryCatch(piece_values(piece, data[rows, , drop = FALSE]), error = function(error) whole)
+  if (!identical(alone, whole) && !isTRUE(all.equal(alone, lapply(whole, `[`, rows)))) {
+    stop_formula(c(
+      "{.code {piece$label}} gives a row a value that depends on the other rows, so it cannot be
+       recomputed for other values.",
+      i = "Give its cut points or constants as numbers or, for a covariate, add it as a column."
+    ))
+  }
+}

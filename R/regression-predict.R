@@ -1,0 +1,90 @@
+# What one regression of a fit says of single rows.
+
+#' @export
+pointwise.throughline_regression <- function(fit, quantity, response, data, draws, seed = 0) {
+  model <- fit$models[[response]]
+  values <- pointwise_core(fit, model, quantity, data, draws, seed)
+  if (model$family$name == "ordinal" && quantity == "draw") {
+    values[] <- model$family$scores[values + 1]
+  }
+  if (model$family$name != "gaussian") {
+    values
+  } else if (quantity == "log_lik") {
+    values - log(model$scale)
+  } else {
+    model$centre + model$scale * values
+  }
+}
+
+pointwise_core <- function(fit, model, quantity, data, draws, seed = 0, prob = NULL) {
+  check_regressions(fit)
+  design <- core_design(model, fit, data)
+  if (quantity == "log_lik") {
+    check_possible(model, design$response)
+  }
+  input <- list(
+    family = model$family, draws = core_draws(model, draws), design = design, quantity = quantity,
+    prob = prob
+  )
+  run_core("pointwise", input, seed, label = "Predicting")
+}
+
+check_possible <- function(model, codes) {
+  possible <- switch(family_traits(model)$values,
+    numbers = TRUE,
+    times = codes > 0,
+    binary = codes %in% 0:1,
+    !is.na(codes) & codes >= 0 & codes == round(codes)
+  )
+  if (!all(possible)) {
+    stop_input("{.var {model$response}} has values that its {family_traits(model)$label} model cannot give.")
+  }
+}
+
+#' @export
+model_inputs.throughline_regression <- function(fit, response) {
+  model <- fit$models[[response]]
+  uses <- unlist(lapply(model$design$pieces, `[[`, "uses"), use.names = FALSE)
+  unique(c(uses, if (isTRUE(model$family$by_arm)) fit$variables$exposure))
+}
+
+#' @export
+observed_values.throughline_regression <- function(fit, response) {
+  model <- fit$models[[response]]
+  codes <- response_codes(model, fit$sample)
+  if (model$family$name == "ordinal") model$family$scores[codes + 1] else codes
+}
+
+#' Predicted means of a regression fit
+#'
+#' Each row's expected outcome, given its own exposure, mediators and covariates: a risk for a
+#' two-valued outcome, and for a survival time the fit's measure at its horizon.
+#'
+#' @inheritParams predictive
+#' @param object A fit of [bayes_med_ordered()] or [dag_bayes_logit()].
+#' @param prob The probability of the credible interval.
+#' @param ... Not used.
+#' @return A data frame with a row for each row of the data: `estimate`, `sd`, `lower` and `upper`.
+#'   They are `NA` where a needed value is missing. [posterior_predict()] simulates new values.
+#' @family reading a fit
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' predict(fit, data.frame(ses = 0:1, ohi = 1))
+#' @importFrom stats predict
+#' @export
+predict.throughline_regression <- function(object, newdata = NULL, response = NULL, prob = 0.95,
+                                           ...) {
+  check_dots_empty(...)
+  check_regressions(object)
+  check_number(prob, "prob", above = 0, below = 1)
+  model <- object$models[[resolve_response(object, response)]]
+  people <- if (is.null(newdata)) {
+    object$sample
+  } else {
+    prepare_newdata(object$sample, newdata, model_inputs(object, model$response))
+  }
+  figures <- pointwise_core(object, model, "mean", people$data, TRUE, prob = prob)
+  figures <- t(model$scale * figures + model$centre * c(1, 0, 1, 1))
+  colnames(figures) <- c("estimate", "sd", "lower", "upper")
+  align_rows(people, as.data.frame(figures))
+}

@@ -1,0 +1,150 @@
+# From the user's `priors()` to the prior of each parameter of a model.
+
+default_coefficient_sd <- 2.5
+
+# For each coefficient and then for the scales: the user's distribution, or `NULL`.
+given_priors <- function(model, prior) {
+  parts <- predictor_parts(model)
+  count <- length(model$design$columns)
+  given <- rep(c(list(prior$intercept), rep(list(prior$coefficients), count - 1)), length(parts))
+  given <- c(given, list(if (model$family$name == "gaussian") prior$sigma))
+  own <- prior$terms[[model$response]]
+  entries <- c(Filter(is_distribution, prior$terms), if (!is_distribution(own)) own)
+  for (index in seq_along(entries)) {
+    given[matching_terms(model, names(entries)[index], entries[[index]])] <- entries[index]
+  }
+  given
+}
+
+# Backticks and the order within an interaction do not matter.
+matching_terms <- function(model, term, distribution) {
+  if (is_distribution(distribution, scale_distributions)) {
+    has_it <- term == "sigma" && !is.null(family_traits(model)$scale)
+    return(if (has_it) n_coefficients(model) + 1)
+  }
+  tidy <- function(text) {
+    parts <- strsplit(gsub("[` ]", "", text), ":", fixed = TRUE)
+    vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
+  }
+  columns <- names(model$design$columns)
+  parts <- rep(predictor_parts(model), each = length(columns))
+  bare <- substring(term, nchar(parts) * startsWith(term, parts) + 1)
+  which(tidy(bare) == tidy(columns) | tidy(bare) == tidy(model$design$terms))
+}
+
+# A prior that reaches no parameter is a slip that would otherwise pass unseen.
+check_priors_used <- function(prior, models) {
+  check <- function(term, distribution, among) {
+    if (length(unlist(lapply(among, matching_terms, term, distribution))) == 0) {
+      stop_throughline(c(
+        "There is a prior for {.var {term}}, but no such term of {.or {.var {names(among)}}} that
+         could have it.",
+        i = "The terms are {.var {unique(unlist(lapply(among, \\(m) names(m$design$columns))))}}."
+      ), "throughline_error_argument")
+    }
+  }
+  for (name in names(prior$terms)) {
+    entry <- prior$terms[[name]]
+    if (is_distribution(entry)) {
+      check(name, entry, models)
+    } else {
+      check_choice(name, "the name of a list in terms", names(models))
+      Map(check, names(entry), entry, list(models[name]))
+    }
+  }
+}
+
+# The `distributions` of a model's coefficients, its `scale` and its `random_effects`, and whether
+# each `is_default`. The defaults are in the sampler's units.
+model_priors <- function(model, prior) {
+  given <- c(given_priors(model, prior), list(prior$random_effects))
+  parts <- seq_along(predictor_parts(model))
+  locations <- rbind(model$typical[parts], matrix(0, length(model$design$columns) - 1, max(parts)))
+  # The random effects and the error share the smaller arm's variance, which the prior then leaves
+  # to the data.
+  sd <- if (isTRUE(model$family$by_arm)) min(model$least_squares$sd) else 1
+  defaults <- c(
+    lapply(locations, prior_normal, default_coefficient_sd),
+    list(prior_exponential(if (model$family$name == "ordinal") 0.5 else 1 / sd)),
+    list(new_distribution("inverse_wishart", df = 3, scale = c(1, 0, 0, 1) * sd^2))
+  )
+  names(defaults) <- c(rep("coefficient", length(locations)), "scale", "random_effects")
+  used <- c(
+    rep(TRUE, length(locations)), length(model$typical) > max(parts), isTRUE(model$family$by_arm)
+  )
+  is_default <- vapply(given, is.null, NA)
+  list(
+    distributions = replace(defaults, !is_default, given[!is_default]),
+    is_default = stats::setNames(is_default, names(defaults)), used = used
+  )
+}
+
+# The priors as the core reads them: in the sampler's units, whatever units they were given in.
+core_prior <- function(model, frame) {
+  priors <- model_priors(model, frame$prior)
+  coefficients <- seq_len(n_coefficients(model))
+  field <- function(name) vapply(priors$distributions[coefficients], `[[`, 0, name)
+  if (frame$sampler$prior_only && any(field("scale") == Inf)) {
+    stop_throughline("A flat prior has no draws of its own.", "throughline_error_argument")
+  }
+  map <- diag(length(coefficients))
+  location <- field("location")
+  given <- which(!priors$is_default[coefficients])
+  if (length(given) > 0) {
+    units <- coefficient_units(model, frame$standardize)
+    map[given, ] <- units$map[given, ]
+    location[given] <- location[given] - units$shift[given]
+  }
+  in_core_units <- function(name) {
+    unit <- if (priors$is_default[[name]] || frame$standardize) 1 else model$scale
+    distribution <- priors$distributions[[name]]
+    if (distribution$name == "exponential") {
+      list(rate = distribution$rate * unit)
+    } else {
+      replace(distribution, "scale", list(distribution$scale / unit^2))
+    }
+  }
+  list(
+    map = map / field("scale"), location = location / field("scale"), df = field("df"),
+    scale = in_core_units("scale"),
+    random_effects = if (isTRUE(model$family$by_arm)) in_core_units("random_effects")
+  )
+}
+
+#' The priors of a regression fit
+#'
+#' @param object A fit of [bayes_med_ordered()] or [dag_bayes_logit()].
+#' @param ... Not used.
+#' @return A data frame with a row for each parameter: its `model`, `term` and `prior`, and the
+#'   `units` of that prior. These are `"data"`; `"standardized"`, which is per SD of each
+#'   continuous variable; or, for the defaults, `"centred"`, where two-valued predictors are centred
+#'   too. A normal prior shows its mean and SD.
+#' @family model checks
+#' @examples
+#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
+#' prior_summary(fit)
+#' @export
+prior_summary.throughline_regression <- function(object, ...) {
+  check_dots_empty(...)
+  check_regressions(object)
+  tables <- lapply(object$models, function(model) {
+    priors <- model_priors(model, object$prior)
+    terms <- rownames(coefficient_units(model, TRUE)$map)
+    data.frame(
+      model = model$response,
+      term = c(terms, family_traits(model)$scale %||% "", "random effects"),
+      prior = vapply(priors$distributions, format, "", USE.NAMES = FALSE),
+      units = ifelse(
+        unname(priors$is_default), "centred", if (object$standardize) "standardized" else "data"
+      )
+    )[priors$used, ]
+  })
+  if (length(object$models) == 3 && !isTRUE(object$models[[1]]$family$by_arm)) {
+    limits <- object$prior$correlation %||% default_correlation
+    tables$link <- data.frame(
+      model = names(object$models)[1], term = "cross-world correlation",
+      prior = sprintf(c("fixed at %s", "uniform(%s)")[length(limits)], toString(limits)), units = ""
+    )
+  }
+  do.call(rbind, c(unname(tables), make.row.names = FALSE))
+}

@@ -1,0 +1,103 @@
+# A chain of regressions in words and tables.
+
+#' @export
+describe_model.throughline_regression <- function(fit) {
+  check_regressions(fit)
+  models <- vapply(fit$models, function(model) {
+    paste0(deparse1(model$formula), "  [", family_words(model, fit), "]")
+  }, "", USE.NAMES = FALSE)
+  c(
+    "Bayesian mediation analysis", gsub(" +", " ", models),
+    if (fit$sampler$prior_only) "These are draws from the prior alone: they ignore the outcomes."
+  )
+}
+
+family_words <- function(model, fit) {
+  traits <- family_traits(model)
+  event <- if (traits$values == "binary") fit$sample$levels[[model$response]][2]
+  paste0(
+    traits$label, if (!is.null(event)) paste(", event:", event),
+    if (isTRUE(model$family$by_arm)) ", random slope"
+  )
+}
+
+#' @export
+summary_sections.throughline_regression <- function(fit, prob) {
+  tables <- lapply(names(fit$models), function(response) {
+    draws <- model_parameters(fit, response)
+    figures <- summarise_for_fit(fit, draws, prob)
+    cbind(term = colnames(draws), figures[c("estimate", "lower", "upper", "rhat", "ess")])
+  })
+  labels <- vapply(fit$models, family_words, "", fit)
+  names(tables) <- sprintf("Model of %s (%s), in the data's units", names(fit$models), labels)
+  c(survival_section(fit, prob), NextMethod(), tables, list("G-computation" = gformula_words(fit)))
+}
+
+gformula_words <- function(fit) {
+  if (fit$simulation_error == 0) {
+    return("Potential outcomes were computed without simulation, by closed forms, sums or quadrature.")
+  }
+  sprintf(
+    "Potential outcomes were simulated, with an error of at most %.1f%% of a posterior SD.",
+    100 * fit$simulation_error
+  )
+}
+
+#' @export
+describe_methods.throughline_regression <- function(fit) {
+  check_regressions(fit)
+  models <- vapply(fit$models, function(model) {
+    terms <- unique(model$design$terms[-1])
+    cli::format_inline(
+      "{model$response} by {family_traits(model)$label} regression on ",
+      "{if (length(terms) > 0) terms else 'an intercept'}"
+    )
+  }, "")
+  is_gaussian <- vapply(fit$models, function(model) model$family$name == "gaussian", NA)
+  samplers <- c("Gibbs sampling", "the No-U-Turn sampler")[c(any(is_gaussian), !all(is_gaussian))]
+  c(
+    paste0("We modelled ", paste(models, collapse = "; "), "."),
+    link_words(fit), prior_words(fit),
+    paste0("Posterior draws came from ", paste(samplers, collapse = " and "), "."),
+    gformula_words(fit)
+  )
+}
+
+link_words <- function(fit) {
+  if (length(fit$models) == 3) {
+    paste(
+      "The two potential values of", names(fit$models)[1], "were linked by",
+      if (isTRUE(fit$models[[1]]$family$by_arm)) {
+        "a random intercept and a random slope for the exposure."
+      } else {
+        "a Gaussian copula."
+      }
+    )
+  }
+}
+
+prior_words <- function(fit) {
+  table <- prior_summary(fit)
+  is_default <- table$units == "centred"
+  given <- table[!is_default, ]
+  groups <- split(given, factor(given$prior, unique(given$prior)))
+  listed <- vapply(groups, function(group) {
+    terms <- if (nrow(group) > 4) paste(nrow(group), "parameters") else paste0(group$term, " (", group$model, ")")
+    cli::format_inline("{group$prior[1]} for {terms}")
+  }, "")
+  c(
+    if (nrow(given) > 0) {
+      paste0(
+        "Priors were ", paste(listed, collapse = "; "),
+        if (any(given$units == "standardized")) ", with continuous variables standardised", "."
+      )
+    },
+    if (any(is_default)) {
+      paste(
+        if (nrow(given) > 0) "Other priors" else "Priors", "were weakly informative: with the",
+        "variables centred and scaled, normal with SD", default_coefficient_sd,
+        "for coefficients, and exponential for scale parameters."
+      )
+    }
+  )
+}

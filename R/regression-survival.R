@@ -1,0 +1,87 @@
+# Effects on a survival time: at a horizon, on survival or on the restricted mean.
+
+survival_measures <- c("survival", "rmst")
+
+# What a Weibull family needs to know; `NULL` for any other outcome.
+resolve_survival <- function(column, horizon, measure) {
+  measure <- check_choice(measure, "measure", survival_measures)
+  if (!inherits(column, "Surv")) {
+    if (!is.null(horizon)) {
+      stop_input("{.arg horizon} is for an outcome column that {.fn survival::Surv} made.")
+    }
+    return(NULL)
+  }
+  longest <- max(unclass(column)[, "time"])
+  if (is.null(horizon)) {
+    stop_throughline(c(
+      "A survival outcome needs a {.arg horizon}: the time at which survival is compared.",
+      i = "The longest follow-up is {signif(longest, 3)}."
+    ), "throughline_error_argument")
+  }
+  check_number(horizon, "horizon", above = 0)
+  if (horizon > longest) {
+    warn_throughline(
+      "{.arg horizon} is beyond the longest follow-up, {signif(longest, 3)}, so the effects are
+       extrapolated.",
+      "throughline_extrapolation"
+    )
+  }
+  list(horizon = as.double(horizon), measure = measure)
+}
+
+survival_words <- function(family) {
+  words <- c(survival = "survival at", rmst = "restricted mean survival time to")
+  paste(words[[family$measure]], format(family$horizon))
+}
+
+#' Another horizon or measure for a survival outcome
+#'
+#' Recomputes a fit's effects from the draws that it has, without sampling again.
+#'
+#' @param fit A fit of [bayes_med_ordered()] whose outcome is a `Surv()` column.
+#' @param horizon The time at which survival is compared. By default, the fit's.
+#' @param measure `"survival"` for the chance of outliving the horizon, or `"rmst"` for the
+#'   restricted mean survival time: the average time lived before it. By default, the fit's.
+#' @return The fit, with its effects at that horizon and on that measure.
+#' @family reading a fit
+#' @examplesIf requireNamespace("survival", quietly = TRUE)
+#' patients <- survival::veteran
+#' patients$death <- survival::Surv(patients$time, patients$status)
+#' fit <- bayes_med_ordered(patients, "prior", "karno", "death", "age", horizon = 90, seed = 1)
+#' mediation_effects(fit)
+#' mediation_effects(at_horizon(fit, 180, "rmst"))
+#' @export
+at_horizon <- function(fit, horizon = NULL, measure = NULL) {
+  check_fit(fit)
+  if (!is.null(fit[["imputations"]])) {
+    fit$imputations <- lapply(fit$imputations, at_horizon, horizon, measure)
+    fit$means <- do.call(rbind, lapply(fit$imputations, `[[`, "means"))
+    fit$outcome_scale <- fit$imputations[[1]]$outcome_scale
+    return(fit)
+  }
+  outcome <- fit$variables$outcome
+  if (!inherits(fit$sample$data[[outcome]], "Surv")) {
+    stop_input("The outcome {.var {outcome}} is not a survival time.")
+  }
+  check_regressions(fit)
+  family <- fit$models[[outcome]]$family
+  fit$models[[outcome]]$family[c("horizon", "measure")] <- resolve_survival(
+    fit$sample$data[[outcome]], horizon %||% family$horizon, measure %||% family$measure
+  )
+  fit$outcome_scale <- regression_outcome_scale(fit)
+  with_means(fit, NULL)
+}
+
+# The effects on the measure that the fit does not print.
+survival_section <- function(fit, prob) {
+  measure <- outcome_model(fit)$family$measure
+  if (is.null(measure)) {
+    return(NULL)
+  }
+  other <- suppressWarnings(at_horizon(fit, measure = setdiff(survival_measures, measure)))
+  effects <- as.data.frame(mediation_effects(other, prob = prob))
+  stats::setNames(
+    list(effects[c("effect", "label", "estimate", "lower", "upper")]),
+    paste("Differences in", other$outcome_scale)
+  )
+}

@@ -1,0 +1,113 @@
+//! The distributions that a mediator or the outcome may have. Each works on a block of rows.
+
+mod binary;
+mod count;
+mod gaussian;
+mod hurdle;
+mod negative_binomial;
+mod ordinal;
+mod poisson;
+#[cfg(test)]
+pub(super) mod tests;
+mod weibull;
+
+pub use binary::Binary;
+pub use gaussian::Gaussian;
+pub use hurdle::Hurdle;
+pub use negative_binomial::NegativeBinomial;
+pub use ordinal::Ordinal;
+pub use poisson::Poisson;
+pub use weibull::{SurvivalMeasure, Weibull};
+
+use crate::numerics::block::{block, for_rows, Block, ZEROS};
+use crate::numerics::special::normal_cdf;
+
+pub const MOST_PREDICTORS: usize = 2;
+
+pub struct Responses {
+    pub value: Block,
+    /// One or zero: whether a survival time ended in the event, or whether a Gaussian row is in
+    /// the exposed arm.
+    pub flag: Block,
+}
+
+/// All that fixes the distribution in each row of a block.
+#[derive(Clone, Copy)]
+pub struct Conditional<'a> {
+    pub predictor: &'a Block,
+    /// The second linear predictor, for a family that has two.
+    pub second: &'a Block,
+    pub scales: &'a [f64],
+    pub flag: &'a Block,
+}
+
+impl<'a> Conditional<'a> {
+    pub fn new(
+        predictors: &'a [Block; MOST_PREDICTORS],
+        scales: &'a [f64],
+        flag: &'a Block,
+    ) -> Self {
+        let [predictor, second] = predictors;
+        Self {
+            predictor,
+            second,
+            scales,
+            flag,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Support {
+    /// The linear predictor plus a normal error.
+    Normal,
+    /// The whole numbers below this one.
+    Levels(usize),
+    Counts,
+    Positive,
+}
+
+pub trait Family: Send + Sync {
+    fn support(&self) -> Support;
+
+    fn predictors(&self) -> usize {
+        1
+    }
+
+    /// The number of positive parameters beside the coefficients.
+    fn scales(&self) -> usize {
+        0
+    }
+
+    /// The log density of `value`, less `log_constant`. Writes to `slopes` its derivatives by each
+    /// linear predictor and then by the log of each scale.
+    fn log_density(&self, given: Conditional, value: &Block, slopes: &mut [Block]) -> Block;
+
+    /// The part of the log density that no parameter changes.
+    fn log_constant(&self, _value: f64) -> f64 {
+        0.0
+    }
+
+    fn mean(&self, given: Conditional) -> Block;
+
+    /// The chances of 0, 1, 2 and so on, until what is left is negligible. `None` unless the
+    /// variable is discrete and the list is of a workable length.
+    fn masses(&self, _given: Conditional) -> Option<Vec<Block>> {
+        None
+    }
+
+    /// The value whose rank is that of `score` in a standard normal.
+    fn quantile(&self, given: Conditional, score: &Block) -> Block {
+        let masses = self
+            .masses(given)
+            .expect("a family without masses has its own quantile");
+        let (mut left, mut value) = (block!(row => normal_cdf(score[row])), ZEROS);
+        for mass in &masses[..masses.len() - 1] {
+            for_rows!(row => {
+                left[row] -= mass[row];
+                value[row] += f64::from(left[row] > 0.0)
+            });
+        }
+        value
+    }
+}

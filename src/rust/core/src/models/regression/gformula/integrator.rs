@@ -1,0 +1,266 @@
+//! The mean outcome of each person in a block, in one world and one draw: a nested integral over
+//! the mediators in causal order.
+
+use super::copula::couple;
+use super::people::People;
+use super::plan::{Plan, Rule};
+use super::predictors::Predictors;
+use super::system::{System, World};
+use crate::models::regression::families::{Conditional, Family, MOST_PREDICTORS};
+use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
+use crate::numerics::random::{Draw, Stream};
+
+type Linear = [Block; MOST_PREDICTORS];
+
+/// One copy of a mediator. Its `slot` is the mediator's index, or for a twin the one after them.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub mediator: usize,
+    slot: usize,
+    arm: usize,
+    /// Whether it is a twin that is correlated with the step before.
+    linked: bool,
+}
+
+pub(super) fn steps(world: &World) -> Vec<Step> {
+    let mediators = world.arms.len() - 1;
+    let own = |mediator| Step {
+        mediator,
+        slot: mediator,
+        arm: world.arms[mediator],
+        linked: false,
+    };
+    let mut steps: Vec<Step> = (usize::from(world.fixed.is_some())..mediators)
+        .map(own)
+        .collect();
+    if let Some(twin) = world.twin {
+        steps.insert(
+            1,
+            Step {
+                mediator: 0,
+                slot: mediators,
+                arm: twin.arm,
+                linked: twin.linked,
+            },
+        );
+    }
+    steps
+}
+
+pub(super) struct Integrator<'a> {
+    system: &'a System,
+    plan: &'a Plan,
+    predictors: Vec<Predictors<'a>>,
+    correlation: f64,
+    /// The chance of each pair of values of a discrete first mediator, by reference and exposed.
+    joint_masses: Option<Vec<Vec<Block>>>,
+    /// The normal scores that simulation uses: by slot, and last for the carried errors.
+    simulated: Vec<Block>,
+    first_score: Block,
+    values: Vec<Block>,
+    outcome_arm: usize,
+    /// The slot in which the outcome finds the first mediator.
+    first_slot: usize,
+    total: Block,
+    /// The most values that a sum has had. `None` once one has had too many to list.
+    pub widest_sum: Option<usize>,
+}
+
+impl<'a> Integrator<'a> {
+    pub fn new(system: &'a System, plan: &'a Plan) -> Self {
+        Self {
+            system,
+            plan,
+            predictors: system.equations.iter().map(Predictors::new).collect(),
+            correlation: 0.0,
+            joint_masses: None,
+            simulated: vec![ZEROS; system.mediators() + 2],
+            first_score: ZEROS,
+            values: vec![ZEROS; system.mediators() + 1],
+            outcome_arm: 0,
+            first_slot: 0,
+            total: ZEROS,
+            widest_sum: Some(0),
+        }
+    }
+
+    pub fn set_people(&mut self, people: &People, block: usize) {
+        self.predictors
+            .iter_mut()
+            .for_each(|predictors| predictors.set_people(people, block));
+    }
+
+    /// Call it after `set_people`.
+    pub fn set_draw(&mut self, draw: usize) {
+        for (predictors, equation) in self.predictors.iter_mut().zip(&self.system.equations) {
+            predictors.set_parameters(equation.model.draw(draw));
+        }
+        self.correlation = self.system.correlations[draw];
+        self.joint_masses = None;
+    }
+
+    /// Fresh scores for simulation. All worlds and draws share them until the next call, so that
+    /// most of their noise cancels in a difference.
+    pub fn draw_scores(&mut self, rng: &mut Stream) {
+        self.simulated.as_flattened_mut().fill_with(|| rng.normal());
+    }
+
+    /// `steps` are those of `world`.
+    pub fn mean_outcome(&mut self, world: &World, steps: &[Step]) -> &Block {
+        let mediators = self.system.mediators();
+        self.outcome_arm = world.arms[mediators];
+        self.first_slot = if world.twin.is_some() { mediators } else { 0 };
+        if let Some(value) = world.fixed {
+            self.values[0] = [value; WIDTH];
+        }
+        self.total = ZEROS;
+        self.descend(steps, &ONES);
+        &self.total
+    }
+
+    fn descend(&mut self, steps: &[Step], weight: &Block) {
+        let Some((&step, rest)) = steps.split_first() else {
+            return self.add_outcome(&self.outcome_predictors(), weight);
+        };
+        match &self.plan.rules[step.mediator] {
+            Rule::Carried => self.carry(steps, weight),
+            Rule::Mean => {
+                let linear = self.mediator_predictors(step);
+                self.values[step.slot] = self.family(step.mediator).mean(self.given(step, &linear));
+                self.descend(rest, weight);
+            }
+            Rule::Simulate => {
+                self.place(
+                    step,
+                    &self.mediator_predictors(step),
+                    self.simulated[step.slot],
+                );
+                self.descend(rest, weight);
+            }
+            Rule::Nodes(nodes) => {
+                let linear = self.mediator_predictors(step);
+                for &(score, share) in nodes {
+                    self.place(step, &linear, [score; WIDTH]);
+                    self.descend(rest, &block!(row => share * weight[row]));
+                }
+            }
+            Rule::Sum(_)
+                if rest.first().is_some_and(|next| next.linked) && self.correlation != 0.0 =>
+            {
+                self.sum_pairs(step, rest);
+            }
+            Rule::Sum(_) => {
+                for (value, mass) in self.masses(step).iter().enumerate() {
+                    self.values[step.slot] = [value as f64; WIDTH];
+                    self.descend(rest, &block!(row => mass[row] * weight[row]));
+                }
+            }
+        }
+    }
+
+    /// Sets a mediator to the value that has this normal score.
+    fn place(&mut self, step: Step, linear: &Linear, mut score: Block) {
+        if step.linked {
+            let (shared, own) = (
+                self.correlation,
+                (1.0 - self.correlation.powi(2)).max(0.0).sqrt(),
+            );
+            score = block!(row => shared * self.first_score[row] + own * score[row]);
+        } else if step.slot == 0 {
+            self.first_score = score;
+        }
+        self.values[step.slot] = self
+            .family(step.mediator)
+            .quantile(self.given(step, linear), &score);
+    }
+
+    /// The remaining errors add up to one normal error in the outcome's predictor, whose SD comes
+    /// from moving each in turn.
+    fn carry(&mut self, steps: &[Step], weight: &Block) {
+        let mut with_error_in = |moved: usize| {
+            for (index, &step) in steps.iter().enumerate() {
+                let score = if index == moved { ONES } else { ZEROS };
+                self.place(step, &self.mediator_predictors(step), score);
+            }
+            self.outcome_predictors()
+        };
+        let mut linear = with_error_in(steps.len());
+        let (centre, mut variance) = (linear[0], ZEROS);
+        for moved in 0..steps.len() {
+            let [shifted, _] = with_error_in(moved);
+            for_rows!(row => variance[row] += (shifted[row] - centre[row]).powi(2));
+        }
+        let sd = block!(row => variance[row].sqrt());
+        if let Rule::Nodes(nodes) = &self.plan.rules[self.system.mediators()] {
+            for &(score, share) in nodes {
+                linear[0] = block!(row => centre[row] + score * sd[row]);
+                self.add_outcome(&linear, &block!(row => share * weight[row]));
+            }
+        } else {
+            let score = &self.simulated[self.simulated.len() - 1];
+            linear[0] = block!(row => centre[row] + score[row] * sd[row]);
+            self.add_outcome(&linear, weight);
+        }
+    }
+
+    /// Sums over both copies of a discrete first mediator; the twin is the first of `rest`.
+    fn sum_pairs(&mut self, first: Step, rest: &[Step]) {
+        let joint = self.joint_masses.take().unwrap_or_else(|| {
+            let margins = [0, 1].map(|arm| self.masses(Step { arm, ..first }));
+            couple(&margins, self.correlation)
+        });
+        for (reference, masses) in joint.iter().enumerate() {
+            for (exposed, mass) in masses.iter().enumerate() {
+                for step in [first, rest[0]] {
+                    self.values[step.slot] = [[reference, exposed][step.arm] as f64; WIDTH];
+                }
+                self.descend(&rest[1..], mass);
+            }
+        }
+        self.joint_masses = Some(joint);
+    }
+
+    fn masses(&mut self, step: Step) -> Vec<Block> {
+        let linear = self.mediator_predictors(step);
+        let masses = self.family(step.mediator).masses(self.given(step, &linear));
+        self.widest_sum = self
+            .widest_sum
+            .zip(masses.as_ref())
+            .map(|(most, list)| most.max(list.len()));
+        masses.unwrap_or_default()
+    }
+
+    fn add_outcome(&mut self, linear: &Linear, weight: &Block) {
+        let outcome = self.system.mediators();
+        let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
+        let mean = self.family(outcome).mean(given);
+        for_rows!(row => self.total[row] += weight[row] * mean[row]);
+    }
+
+    fn family(&self, equation: usize) -> &'a dyn Family {
+        &*self.system.equations[equation].model.family
+    }
+
+    fn given<'b>(&'b self, step: Step, linear: &'b Linear) -> Conditional<'b> {
+        Conditional::new(
+            linear,
+            self.predictors[step.mediator].scales(),
+            [&ZEROS, &ONES][step.arm],
+        )
+    }
+
+    fn mediator_predictors(&self, step: Step) -> Linear {
+        self.predictors[step.mediator].at(step.arm, |mediator| &self.values[mediator])
+    }
+
+    fn outcome_predictors(&self) -> Linear {
+        let value_of = |mediator| {
+            &self.values[if mediator == 0 {
+                self.first_slot
+            } else {
+                mediator
+            }]
+        };
+        self.predictors[self.system.mediators()].at(self.outcome_arm, value_of)
+    }
+}

@@ -1,0 +1,82 @@
+//! G-computation: for each draw, the people's average outcome in each counterfactual world.
+//!
+//! The mediators are integrated out by closed forms, sums and quadrature. Only where that would
+//! be too much work, or a term is not smooth, does it simulate, and then it measures its error.
+
+mod averages;
+mod copula;
+mod integrator;
+mod people;
+mod plan;
+mod predictors;
+mod simulation;
+mod system;
+#[cfg(test)]
+mod tests;
+
+use nalgebra::DMatrix;
+
+use crate::{Result, Run};
+use averages::Averager;
+pub use people::People;
+use plan::Plan;
+pub use system::{Basis, Equation, Source, System, Twin, World};
+
+pub struct Request {
+    pub worlds: Vec<World>,
+    /// Whether to weight the people by a Bayesian bootstrap.
+    pub population: bool,
+    /// The largest error of a quadrature, in the units of the outcome's mean.
+    pub tolerance: f64,
+    /// The most evaluations of the outcome's mean to spend on an exact answer.
+    pub budget: f64,
+}
+
+pub struct Means {
+    /// Draws by worlds.
+    pub draws: DMatrix<f64>,
+    /// The largest simulation error of a contrast, over its posterior SD. Zero if exact.
+    pub error: f64,
+}
+
+pub fn potential_means(
+    system: &System,
+    everyone: &People,
+    request: &Request,
+    run: &Run,
+) -> Result<Means> {
+    let people = if request.population {
+        everyone.distinct(run)?
+    } else {
+        everyone.condensed(system.degree_in_people(), run)?
+    };
+    let mut plan = Plan::exact(system, &people, request, run)?;
+    let work = plan.work(request) * people.padded() * system.draws() as f64;
+    if plan.is_exact() && work <= request.budget {
+        let averager = Averager {
+            system,
+            plan: &plan,
+            request,
+            run,
+        };
+        let exact = averager
+            .in_batches(|draws, rng| averager.average(&people, draws, request.population, rng))?;
+        // A count can still turn out to have too many values, in a row that no trial saw.
+        if exact.widest_sum.is_some() {
+            return Ok(Means {
+                draws: exact.means,
+                error: 0.0,
+            });
+        }
+    }
+    plan.lighten(system, request);
+    simulation::simulate(
+        Averager {
+            system,
+            plan: &plan,
+            request,
+            run,
+        },
+        everyone,
+    )
+}
