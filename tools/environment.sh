@@ -1,6 +1,9 @@
 # Sourced by each command in tools/. Goes to the repository's root and puts R and Rust on PATH:
 # the user's own, or else a conda environment. All that it installs lies under $cache.
 set -euo pipefail
+if [ -d "${THROUGHLINE_DATA:-}" ]; then
+  THROUGHLINE_DATA=$(cd "$THROUGHLINE_DATA" && pwd)
+fi
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${THROUGHLINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/throughline}

@@ -166,6 +166,13 @@ test_that("an undeclared missing code is a reason for doubt", {
   expect_null(prepared(x = c(0, 99))$doubts)
 })
 
+test_that("a rare value of a binary variable is a reason for doubt", {
+  rare <- rep(c("Yes", "No"), c(3, 57))
+  expect_match(prepared(y = rare)$doubts[["rare_value"]], "Only 3 of 60 rows have y = Yes")
+  expect_match(prepared(t = c(1, rep(2, 59)))$doubts[["rare_value"]], "1 of 60 rows has t = 1")
+  expect_null(prepared(x = rare)$doubts)
+})
+
 test_that("a survival time stays one, as the outcome only", {
   skip_if_not_installed("survival")
   time <- survival::Surv(c(NA, 2:60), rep(0:1, 30))
