@@ -8,6 +8,7 @@ pub mod models;
 pub mod numerics;
 mod run;
 pub mod samplers;
+pub mod shapley;
 #[cfg(test)]
 mod testing;
 

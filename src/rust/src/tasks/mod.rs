@@ -3,6 +3,7 @@
 mod heterogeneous;
 mod paper;
 mod regression;
+mod shapley;
 mod summary;
 
 use throughline_core::{Error, Result};
@@ -25,6 +26,7 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "potential_means" => regression::potential_means(input),
         "pointwise" => regression::pointwise(input),
         "summarise" => summary::summarise(input),
+        "shapley" => shapley::explain(input),
         _ => Err(Error::Invalid(format!("there is no task `{task}`"))),
     }
 }

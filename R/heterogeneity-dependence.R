@@ -1,0 +1,190 @@
+#' Draw the effects against one covariate
+#'
+#' The upper panels show each person's estimate and 95% credible interval. The lower ones show the
+#' average effect among people with each value of the covariate, as [moderationpredict()] gives it,
+#' with its credible band. HMBART has used both names for this function.
+#'
+#' @inheritParams heterogeneity_arguments
+#' @param varname The name of a covariate.
+#' @param categorical Whether to treat its values as categories. Factors and covariates with two
+#'   values always are.
+#' @param ylims_TE,ylims_NDE,ylims_NIE The lower and upper end of each effect's axis.
+#' @return Draws and invisibly returns a ggplot, or a list of them with `plot_each`. With
+#'   `draw = FALSE`, a list of two data frames: `people` and `trend`.
+#' @family heterogeneous effects
+#' @examples
+#' fit <- hmbart(
+#'   heterogeneous_simulated, c("age", "sex", "severity", "support"),
+#'   t = "therapy", m = "coping", y = "wellbeing"
+#' )
+#' dependentplot(fit, "support")
+#' @export
+# nolint start: object_name_linter.
+dependentplot <- function(hmbart_obj, varname, categorical = FALSE, TE = FALSE, ylims_TE = NULL,
+                          ylims_NDE = NULL, ylims_NIE = NULL, plot_each = FALSE, draw = TRUE) {
+  # nolint end
+  check_plot_arguments(hmbart_obj, "dependentplot", TE, plot_each, draw)
+  check_flag(categorical, "categorical")
+  check_column_names(varname, "moderator", single = TRUE)
+  limits <- list(TE = ylims_TE, NDE = ylims_NDE, NIE = ylims_NIE)
+  Map(check_axis_limits, limits, paste0("ylims_", names(limits)))
+  column <- moderator_columns(hmbart_obj, varname)[[1]]
+  data <- dependence_data(hmbart_obj, column, varname, categorical, plotted_effects(TE))
+  if (!draw) {
+    return(data)
+  }
+  shown <- data$people[data$people$row %in% thin_people(hmbart_obj$sample$rows, 2000), ]
+  panels <- Map(
+    dependence_panels,
+    split_effects(shown), split_effects(data$trend), limits[plotted_effects(TE)], varname
+  )
+  panels <- c(lapply(panels, `[[`, "people"), trend = lapply(panels, `[[`, "trend"))
+  show_panels(panels, plot_each, columns = length(panels) / 2)
+}
+
+#' @rdname dependentplot
+#' @export
+dependenceplot <- dependentplot
+
+check_axis_limits <- function(limits, name) {
+  if (!is.null(limits) && !(is.numeric(limits) && length(limits) == 2)) {
+    stop_argument(name, "two numbers", limits)
+  }
+}
+
+dependence_data <- function(fit, column, name, categorical, effects) {
+  values <- sort(unique(column))
+  if (categorical && length(values) > 50) {
+    stop_input(c(
+      "{.var {name}} has {length(values)} values, too many to draw as categories.",
+      i = "Use {.code categorical = FALSE}."
+    ))
+  }
+  if (categorical || is.factor(column) || length(values) <= 2) {
+    column <- factor(column)
+    values <- factor(levels(column), levels(column))
+  } else {
+    values <- sort(c(
+      seq(min(column), max(column), length.out = 60),
+      stats::quantile(column, stats::ppoints(40), names = FALSE)
+    ))
+  }
+  trends <- smooth_effects(fit, data.frame(column), data.frame(column = values), effects, 0.95)
+  list(
+    people = cbind(person_estimates(fit, effects), value = column),
+    trend = cbind(trends, value = values)
+  )
+}
+
+dependence_panels <- function(people, trend, limits, name) {
+  is_category <- is.factor(people$value)
+  people$x <- as.double(people$value) + if (is_category) 0.6 * even_scatter(people$row) else 0
+  trend$x <- as.double(trend$value)
+  effect <- people$effect[[1]]
+  canvas <- ggplot2::ggplot(people, ggplot2::aes(.data$x, .data$estimate)) +
+    (if (is_category) {
+      ggplot2::scale_x_continuous(breaks = trend$x, labels = as.character(trend$value))
+    }) +
+    ggplot2::coord_cartesian(ylim = limits) +
+    ggplot2::labs(x = name, y = effect) +
+    theme_throughline()
+  band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
+  average <- if (is_category) {
+    ggplot2::geom_pointrange(band, trend, colour = plot_colours[[1]], linewidth = 0.9)
+  } else {
+    list(
+      ggplot2::geom_ribbon(band, trend, fill = plot_colours[[1]], alpha = 0.2),
+      ggplot2::geom_line(data = trend, colour = plot_colours[[1]], linewidth = 0.9)
+    )
+  }
+  list(
+    people = canvas + person_layers(people, 0.95) + ggplot2::ggtitle(effect_titles[[effect]]),
+    trend = canvas +
+      ggplot2::geom_hline(yintercept = 0, colour = "grey45") +
+      ggplot2::geom_point(colour = "grey70", size = 0.5) +
+      average +
+      ggplot2::labs(subtitle = "Average, with its 95% interval")
+  )
+}
+
+#' Effects at given values of some moderators
+#'
+#' The average direct and indirect effect among people whose moderators have the given values, with
+#' HMBART's arguments. HMBART fits a second model to the people's point estimates, whose intervals
+#' leave out the uncertainty of those estimates. Here the people's effects are regressed on splines
+#' of the moderators and of their pairs in every posterior draw, so the intervals carry it. If every
+#' covariate is named, no regression is needed, and the result is the model's own prediction.
+#'
+#' @inheritParams heterogeneity_arguments
+#' @param NDE_moderator_names,NIE_moderator_names Names of covariates. By default, the columns of
+#'   the values.
+#' @param NDE_moderator_values,NIE_moderator_values A data frame of the values at which to predict.
+#'   An effect without values is skipped.
+#' @param num_trees,n_burn_in,n_after_burn_in,seed Accepted for HMBART's scripts. No second model is
+#'   sampled, so they change nothing.
+#' @param ... The same holds for further settings of HMBART's second model: `k`, `q`, `nu`, `alpha`
+#'   and `beta`.
+#' @return A list of `NDE_pred` and `NIE_pred`. Each is a data frame with a row for each row of
+#'   values: the estimate and its limits, named as in `NDE`, `NDE.l` and `NDE.u`.
+#' @family heterogeneous effects
+#' @examples
+#' fit <- hmbart(
+#'   heterogeneous_simulated, c("age", "sex", "severity", "support"),
+#'   t = "therapy", m = "coping", y = "wellbeing"
+#' )
+#' moderationpredict(
+#'   fit,
+#'   NDE_moderator_names = "age", NDE_moderator_values = data.frame(age = c(30, 50)),
+#'   NIE_moderator_names = "support", NIE_moderator_values = data.frame(support = c(2, 8))
+#' )
+#' @export
+# nolint start: object_name_linter.
+moderationpredict <- function(hmbart_obj, NDE_moderator_names = NULL, NDE_moderator_values = NULL,
+                              NIE_moderator_names = NULL, NIE_moderator_values = NULL,
+                              num_trees = 100, n_burn_in = 2000, n_after_burn_in = 500, seed = 42,
+                              ..., prob = 0.95) {
+  # nolint end
+  check_reading_arguments(hmbart_obj, "moderationpredict", c("NDE", "NIE"), prob)
+  dots <- list(...)
+  do.call(check_dots_empty, dots[!rlang::names2(dots) %in% c("k", "q", "nu", "alpha", "beta")])
+  if (is.null(NDE_moderator_values) && is.null(NIE_moderator_values)) {
+    stop_input("Give {.arg NDE_moderator_values}, {.arg NIE_moderator_values} or both.")
+  }
+  list(
+    NDE_pred = predict_at(hmbart_obj, "NDE", NDE_moderator_names, NDE_moderator_values, prob),
+    NIE_pred = predict_at(hmbart_obj, "NIE", NIE_moderator_names, NIE_moderator_values, prob)
+  )
+}
+
+predict_at <- function(fit, effect, names, values, prob) {
+  if (is.null(values) && is.null(names)) {
+    return(NULL)
+  }
+  argument <- paste0(effect, "_moderator_values")
+  check_data_frame(values, argument)
+  columns <- moderator_columns(fit, names %||% names(values))
+  sample <- fit$sample
+  sample$data[names(columns)] <- columns
+  given <- list2DF(pick_columns(values, names(columns), argument))
+  at <- prepare_newdata(sample, given, names(columns))
+  warn_outside_range(columns, at$data)
+  labels <- limit_names(effect)
+  figures <- if (all(effect_inputs(fit) %in% names(columns))) {
+    person_effects(fit, at$data, prob)[labels]
+  } else {
+    stats::setNames(smooth_effects(fit, columns, at$data, effect, prob)[-1], labels)
+  }
+  align_rows(at, figures)
+}
+
+warn_outside_range <- function(columns, at) {
+  is_outside <- function(known, new) is.double(known) && any(new < min(known) | new > max(known))
+  outside <- names(which(unlist(Map(is_outside, columns, at))))
+  if (length(outside) > 0) {
+    warn_throughline(
+      "Some values of {.var {outside}} lie outside those in the data, so the effects there rest on
+       extrapolation.",
+      "throughline_extrapolation"
+    )
+  }
+}

@@ -1,0 +1,62 @@
+# The average effect among people whose moderators have the values in each row of `at`, from the
+# same spline regression in every draw. The rows come effect by effect.
+smooth_effects <- function(fit, columns, at, effects, prob) {
+  smooths <- lapply(rlang::set_names(effects), function(effect) {
+    choose_smooth(columns, at, person_estimates(fit, effect)$estimate)
+  })
+  sums <- own_sums(fit, lapply(smooths, function(smooth) smooth$basis$columns))
+  stack_effects(effects, function(effect) {
+    smooth <- smooths[[effect]]
+    figures <- read_projection(fit, effect, smooth$basis, sums[[effect]], smooth$reading, prob)
+    figures[c("estimate", "lower", "upper")]
+  })
+}
+
+# The splines get finer while the Bayesian information criterion says that the estimates need it,
+# as they do at a step.
+choose_smooth <- function(columns, at, estimate) {
+  n <- nrow(columns)
+  size <- min(n / 8, 150)
+  best <- list(score = Inf)
+  for (df in unique(pmax(1, pmin(round(n^0.25) * c(1, 2, 4), 32, size %/% length(columns))))) {
+    design <- smooth_design(rbind(columns, at), n, df, size)
+    basis <- independent_basis(design[seq_len(n), , drop = FALSE])
+    score <- n * log(sum(projection_residuals(basis, estimate)^2)) + length(basis$kept) * log(n)
+    if (score >= best$score) break
+    wanted <- scale(design[-seq_len(n), basis$kept, drop = FALSE], basis$centre, basis$scale)
+    best <- list(score = score, basis = basis, reading = cbind(1, wanted))
+  }
+  best
+}
+
+# Splines of each moderator with knots from the first `n` rows, and coarser ones of each pair if
+# the whole has at most `size` columns.
+smooth_design <- function(columns, n, df, size) {
+  main <- do.call(cbind, lapply(columns, spline_columns, df, n))
+  for (coarse_df in if (length(columns) > 1) 3:1) {
+    coarse <- lapply(columns, spline_columns, coarse_df, n)
+    widths <- vapply(coarse, ncol, 0L)
+    if (ncol(main) + (sum(widths)^2 - sum(widths^2)) / 2 <= size) {
+      pairs <- utils::combn(coarse, 2, function(pair) row_products(pair[[1]], pair[[2]]), FALSE)
+      return(do.call(cbind, c(list(main), pairs)))
+    }
+  }
+  main
+}
+
+spline_columns <- function(column, df, n) {
+  if (is.factor(column)) {
+    return(indicator_matrix(column)[, -1, drop = FALSE])
+  }
+  values <- unique(column[seq_len(n)])
+  if (length(values) == 1) {
+    return(matrix(0, length(column), 0))
+  }
+  knots <- stats::quantile(values, seq(0, 1, length.out = min(df + 1, length(values))))
+  ends <- c(1, length(knots))
+  unclass(splines::ns(column, knots = knots[-ends], Boundary.knots = knots[ends]))
+}
+
+row_products <- function(a, b) {
+  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)), each = ncol(a))]
+}
