@@ -1,0 +1,100 @@
+# Imputations of a mediator that is missing for 30 people.
+imputations <- function(count = 3, column = "ohi") {
+  lapply(seq_len(count), function(index) {
+    data <- dental_simulated[c("ses", "ohi", "dmftd", "SEX")]
+    data[1:30, column] <- withr::with_seed(index, sample(data[[column]], 30))
+    data
+  })
+}
+
+fit_each <- function(data, ...) {
+  bayes_med_ordered(data, "ses", "ohi", "dmftd", "SEX", iter = 600, seed = 1, ...)
+}
+
+pooled <- fit_each(imputations(6))
+
+test_that("pooled draws are those of separate fits, with convergence judged within each", {
+  single <- pooled$imputations[[2]]
+  again <- bayes_med_ordered(
+    imputations()[[2]], "ses", "ohi", "dmftd", "SEX", iter = 600, seed = single$sampler$seed
+  )
+  expect_equal(effect_draws(pooled)[1201:2400, ], effect_draws(again))
+
+  apart <- imputations()
+  apart[[3]]$dmftd <- 1 - apart[[3]]$dmftd
+  expect_warning(fit <- fit_each(apart), "too few", class = "throughline_imputations")
+  expect_named(fit$doubts, "imputations")
+  each <- lapply(fit$imputations, mediation_effects)
+  effects <- mediation_effects(fit)
+  expect_equal(effects$rhat, do.call(pmax, lapply(each, `[[`, "rhat")))
+  expect_equal(effects$ess, Reduce(`+`, lapply(each, `[[`, "ess")))
+})
+
+test_that("a doubt that every imputation shares is raised once", {
+  warnings <- testthat::capture_warnings(
+    bayes_med_ordered(imputations(), "ses", "ohi", "dmftd", iter = 20, seed = 1)
+  )
+  expect_gte(sum(grepl("chains", warnings)), 1)
+  expect_false(anyDuplicated(warnings) > 0)
+  expect_equal(
+    merge_doubts(list(c(a = "x", a = "y"), c(a = "z"), NULL)),
+    c(a = "In 2 of 3 imputations: x", a = "In 1 of 3 imputations: y")
+  )
+})
+
+test_that("every method works on a pooled fit, or says why not", {
+  mean_of <- function(read) Reduce(`+`, lapply(pooled$imputations, read)) / 6
+  expect_output(print(summary(pooled)), "pooled over 6 imputations")
+  expect_equal(coef(pooled), mean_of(coef))
+  expect_equal(predict(pooled)$estimate, mean_of(function(fit) predict(fit)$estimate))
+  expect_equal(prior_summary(pooled), prior_summary(pooled$imputations[[1]]))
+  controlled <- function(fit) mediation_effects(fit, "controlled", at = 1)$estimate
+  expect_equal(controlled(pooled), mean_of(controlled))
+  by_sex <- function(fit) suppressWarnings(mediation_effects(fit, by = "SEX"))$estimate
+  expect_equal(by_sex(pooled), mean_of(by_sex))
+  expect_equal(colMeans(posterior_epred(pooled)), mean_of(function(fit) colMeans(posterior_epred(fit))))
+  expect_equal(dim(posterior_predict(pooled, ndraws = 7)), c(7, 400))
+  expect_equal(dim(log_lik(pooled, dental_simulated[1:2, ])), c(7200, 2))
+  expect_equal(posterior::nchains(posterior::as_draws_array(pooled)), 24)
+  expect_equal(glance(pooled)$imputations, 6)
+  expect_equal(raftery_lewis(pooled, accuracy = 0.02)$draws, rep(1200, 6))
+  expect_match(methods_paragraph(pooled), "imputed 6 times")
+  expect_equal(max(plot(pooled, "trace")$data$draw), 1800)
+  for (read in list(loo, log_lik, pp_check)) {
+    expect_refused(read(pooled), "cannot pool")
+  }
+  pooled$imputations[[2]] <- NULL
+  expect_refused(mediation_effects(pooled), "damaged")
+})
+
+test_that("an imputed continuous exposure is shifted by the same amount in every imputation", {
+  fit <- bayes_med_ordered(imputations(6), "ohi", "SEX", "dmftd", iter = 400, seed = 1)
+  shifts <- vapply(fit$imputations, function(single) single$contrast$shift, 0)
+  expect_equal(shifts, rep(stats::sd(imputations()[[1]]$ohi), 6))
+})
+
+test_that("lists that are not imputations are refused", {
+  data <- imputations()
+  expect_refused(fit_each(data[1]), "one imputation")
+  expect_refused(fit_each(list(data[[1]], data[[2]][-1, ])), "same people")
+  expect_refused(fit_each(list(data[[1]], "text")), "not a data frame")
+  expect_refused(fit_each(list(data[[1]], data[[2]][-1])), "Imputation 2")
+  data[[2]]$dmftd[1] <- 0.4
+  expect_refused(fit_each(data), "as a factor")
+})
+
+test_that("imputation by mice removes the bias of complete cases", {
+  skip_if_not_installed("mice")
+  complete <- simulate_mediation(n = 4000, seed = 1, mediation_design(
+    t ~ bernoulli(0.5), m ~ normal(t, 1), y ~ normal(0.5 * t + m, 1), lost ~ bernoulli(plogis(y - 1)),
+    exposure = "t", mediators = "m", outcome = "y"
+  ))
+  data <- transform(complete, m = ifelse(lost == 1, NA, m))[c("t", "m", "y")]
+  distance <- function(data) {
+    fit <- suppressMessages(bayes_med_ordered(data, "t", "m", "y", iter = 400, seed = 1))
+    total <- mediation_effects(fit)[1, ]
+    abs(total$estimate - 1.5) / total$sd
+  }
+  expect_gt(distance(data), 4)
+  expect_lt(distance(mice::mice(data, 20, "norm", maxit = 1, printFlag = FALSE, seed = 1)), 3)
+})
