@@ -10,7 +10,7 @@
 #'
 #' @param data A data frame. Rows with a missing value in any column used are dropped from every
 #'   model. To impute instead, give a `mids` object of the mice package or a list of completed data
-#'   frames.
+#'   frames: see [imputed_data].
 #' @param exposure,outcome Column names.
 #' @param mediators The names of 1 to 12 columns, in causal order.
 #' @param covariates The names of the columns to adjust for.
@@ -59,6 +59,9 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
                               iter = 2000, warmup = NULL, prior_only = FALSE, seed = NULL,
                               cores = NULL) {
   check_dots_empty(...)
+  if (is_imputed(data)) {
+    return(pool_imputations(bayes_med_ordered, as.list(environment())))
+  }
   check_mediator_count(mediators)
   sampler <- regression_sampler(chains, iter, warmup, seed, prior_only)
   prior <- resolve_prior(prior, published = dental_priors())

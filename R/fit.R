@@ -66,6 +66,10 @@ fit_parts <- list(
     is.double(fit$means) && nrow(fit$means) == fit$sampler$chains * fit$sampler$draws &&
       all(stored_worlds(n_mediators(fit)) %in% colnames(fit$means))
   },
+  imputations = function(fit) {
+    draws <- vapply(completed_fits(fit), function(single) nrow(single$means), 0)
+    inherits(fit, "throughline_pooled") == (length(draws) > 1) && sum(draws) == nrow(fit$means)
+  },
   doubts = function(fit) is.null(fit$doubts) || is.character(fit$doubts)
 )
 

@@ -13,6 +13,7 @@
 #' others in proportion, and `k` divides its prior scales as `k / 2`.
 #'
 #' @param data A data frame. Rows with a missing value in a column that is used are dropped.
+#'   To impute them instead, see [imputed_data].
 #' @param X The names of the covariates, which may be numbers or categories.
 #' @param t The name of the exposure. The paper's method needs it to have two values.
 #' @param m,y The names of the mediator and the outcome, each continuous or with two values. With
@@ -89,6 +90,9 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
 }
 
 fit_hmbart <- function(data, variables, contrast, settings, seed) {
+  if (is_imputed(data)) {
+    return(pool_imputations(fit_hmbart, as.list(environment())))
+  }
   settings$seed <- resolve_seed(seed)
   check_column_names(variables$mediators, "mediator", single = TRUE)
   sample <- rlang::inject(prepare_sample(data, !!!unname(variables)))

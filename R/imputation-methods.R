@@ -1,6 +1,6 @@
 # What reads a pooled fit: each method pools the imputations' results, or says why it cannot.
 
-refuse_pooled <- function(fit, name, reason = "it reads one fitted model") {
+refuse_pooled <- function(fit, name, reason = "it reads a single data set") {
   if (inherits(fit, "throughline_pooled")) {
     stop_throughline(c(
       "{.fn {name}} cannot pool imputations, because {reason}.",
@@ -30,12 +30,15 @@ describe_methods.throughline_pooled <- function(fit) {
 summary_sections.throughline_pooled <- function(fit, prob) {
   share <- missing_information(fit)
   parameters <- parameter_draws(fit)
-  c(NextMethod(), list(
+  sections <- c(NextMethod(), list(
     "Share of each effect's variance that lies between imputations" =
       data.frame(effect = names(share), share = round(pmin(unname(share), 1), 2)),
-    "Parameters" =
-      cbind(parameter = colnames(parameters), summarise_for_fit(fit, parameters, prob)[-5])
+    "Parameters" = if (length(parameters) > 0) {
+      figures <- summarise_for_fit(fit, parameters, prob)
+      cbind(term = colnames(parameters), figures[c("estimate", "lower", "upper", "rhat", "ess")])
+    }
   ))
+  Filter(Negate(is.null), sections)
 }
 
 # A term that is aliased in some imputations has no pooled draws.
@@ -69,6 +72,70 @@ pointwise.throughline_pooled <- function(fit, quantity, response, data, draws, s
     people <- if (analysed) single$sample$data else data
     pointwise(single, quantity, response, people, own, as.double(seed) + index)
   })
+}
+
+#' @export
+coef.throughline_pooled <- function(object, ...) {
+  check_fit(object)
+  colMeans(bind_shared_draws(object, function(single) t(stats::coef(single, ...))))
+}
+
+#' @export
+vcov.throughline_pooled <- function(object, response = NULL, standardized = FALSE, ...) {
+  check_fit(object)
+  if (!fitted_by(object, "throughline_regression")) {
+    stop_throughline("Forests have no coefficients.")
+  }
+  stats::cov(bind_shared_draws(object, reported_coefficients, response, standardized, ...))
+}
+
+#' @export
+prior_summary.throughline_pooled <- function(object, ...) {
+  check_fit(object)
+  prior_summary(object$imputations[[1]], ...)
+}
+
+#' @export
+predict.throughline_pooled <- function(object, newdata = NULL, ..., prob = 0.95) {
+  check_fit(object)
+  first <- stats::predict(object$imputations[[1]], newdata, ..., prob = prob)
+  others <- lapply(object$imputations[-1], function(single) {
+    suppressMessages(stats::predict(single, newdata, ..., prob = prob))
+  })
+  pool_limits(c(list(first), others), prob)
+}
+
+# Pools data frames of people's estimates and limits, whose draws were not kept. Each side of an
+# interval grows by the variance between imputations, but a mixture's limit lies among theirs.
+pool_limits <- function(frames, prob) {
+  pooled <- frames[[1]]
+  across <- function(column) do.call(cbind, lapply(frames, `[[`, column))
+  for (name in grep("^(estimate|[A-Z]+)$", names(pooled), value = TRUE)) {
+    each <- across(name)
+    pooled[[name]] <- rowMeans(each)
+    between <- rowSums((each - pooled[[name]])^2) / (length(frames) - 1) * (1 + 1 / length(frames))
+    reach <- function(limit) {
+      sqrt(rowMeans((across(limit) - each)^2) + stats::qnorm((1 + prob) / 2)^2 * between)
+    }
+    extreme <- function(pick, limit) do.call(pick, lapply(frames, `[[`, limit))
+    limits <- if (name == "estimate") c("lower", "upper") else paste0(name, c(".l", ".u"))
+    pooled[[limits[1]]] <- pmax(pooled[[name]] - reach(limits[1]), extreme(pmin, limits[1]))
+    pooled[[limits[2]]] <- pmin(pooled[[name]] + reach(limits[2]), extreme(pmax, limits[2]))
+    if (name == "estimate") {
+      pooled$sd <- sqrt(rowMeans(across("sd")^2) + between)
+    }
+  }
+  pooled
+}
+
+#' @export
+plot_types.throughline_pooled <- function(fit) {
+  pooled <- NextMethod()
+  single <- setdiff(names(plot_types(fit$imputations[[1]])), names(pooled))
+  refusals <- lapply(stats::setNames(nm = single), function(type) {
+    function(fit, ...) refuse_pooled(fit, "plot", paste("its", type, "plot reads a single data set"))
+  })
+  c(pooled, refusals)
 }
 
 #' @export

@@ -13,8 +13,10 @@
 #' The chains of `posterior::as_draws()` are those of one imputation after another, and an R-hat
 #' computed across them is no sign of failure.
 #'
-#' The single fits are in `fit$imputations`. Use one of them for what cannot be pooled, such as
-#' `loo()`, which would take imputed values for observations.
+#' `predict()`, and the `h_effects` of `hmbart()`, pool each person's estimates and limits by
+#' Rubin's rules. `prior_summary()` gives the first imputation's priors, whose defaults follow that
+#' data set's scale. The single fits are in `fit$imputations`. Use them for what cannot be pooled,
+#' such as `loo()`, which would take imputed values for observations.
 #'
 #' @references Zhou X, Reiter JP (2010). A note on Bayesian inference after multiple imputation.
 #'   *The American Statistician* 64, 159-163.
@@ -32,16 +34,17 @@ is_imputed <- function(data) {
     (is.list(data) && !is.data.frame(data) && any(vapply(data, is.data.frame, NA)))
 }
 
-# `fit_one(data, seed, contrast)` fits one completed data frame.
-pool_imputations <- function(data, seed, contrast, fit_one) {
-  completed <- completed_data(data)
-  seed <- resolve_seed(seed)
+# Calls `fitter` on each completed data frame. Its `arguments` include `data`, `seed` and `contrast`.
+pool_imputations <- function(fitter, arguments) {
+  completed <- completed_data(arguments$data)
+  seed <- resolve_seed(arguments$seed)
   seeds <- with_r_seed(seed, sample.int(.Machine$integer.max, length(completed)))
   fits <- list()
   said <- character()
   cli::cli_progress_bar("Fitting each imputation", total = length(completed))
   for (index in seq_along(completed)) {
-    heard <- fit_quietly(fit_one(completed[[index]], seeds[index], contrast), index)
+    arguments[c("data", "seed")] <- list(completed[[index]], seeds[index])
+    heard <- fit_quietly(rlang::exec(fitter, !!!arguments), index)
     fits[[index]] <- heard$fit
     check_same_analysis(fits[[1]], heard$fit, index)
     said <- repeat_conditions(heard, said)
@@ -50,12 +53,14 @@ pool_imputations <- function(data, seed, contrast, fit_one) {
       check_memory(size, paste("Keeping", length(completed), "fits"))
       # One SD of an imputed exposure differs between imputations, and all must ask one question.
       if (heard$fit$contrast$kind == "shift") {
-        contrast <- structure(heard$fit$contrast, class = "throughline_resolved_contrast")
+        arguments$contrast <- structure(heard$fit$contrast, class = "throughline_resolved_contrast")
       }
     }
     cli::cli_progress_update()
   }
-  new_pooled_fit(fits, seed)
+  pooled <- new_pooled_fit(fits, seed)
+  warn_of_doubts(pooled$doubts)
+  pooled
 }
 
 completed_data <- function(data) {
@@ -147,10 +152,13 @@ new_pooled_fit <- function(fits, seed) {
       single$cross_world$correlation
     }))
   }
+  if (inherits(first, "throughline_hmbart")) {
+    fit$h_effects <- pool_limits(lapply(fits, `[[`, "h_effects"), 0.95)
+    fit$p_effects <- spread_between_people(fit$h_effects[first$sample$rows, ])
+  }
   fit$imputations <- fits
   class(fit) <- c("throughline_pooled", "throughline_fit")
   fit$doubts <- c(merge_doubts(lapply(fits, `[[`, "doubts")), imputation_doubts(fit))
-  warn_of_doubts(fit$doubts)
   fit
 }
 

@@ -54,12 +54,15 @@ simulation_study <- function(design, n, replicates = 100, ..., analysis = NULL, 
   truth <- true_effects(design, type, scale)
   sizes <- rep(unique(n), each = replicates)
   seed <- resolve_seed(seed)
-  results <- with_r_seed(seed, future.apply::future_lapply(
-    sizes, run_replicate,
+  job <- list(
     design = design, analysis = analysis, fit_arguments = list(...),
-    effect_arguments = list(type = type, scale = scale, prob = prob, population = population),
-    future.seed = seed, future.packages = "throughline"
-  ))
+    effect_arguments = list(type = type, scale = scale, prob = prob, population = population)
+  )
+  # A trial shows a mistake in the call at once, before any work is sent away.
+  with_r_seed(seed, rlang::exec(run_replicate, min(n), !!!job))
+  results <- with_r_seed(seed, rlang::inject(future.apply::future_lapply(
+    sizes, run_replicate, !!!job, future.seed = seed, future.packages = "throughline"
+  )))
   ran <- report_failures(results)
   figures <- c("estimate", "sd", "lower", "upper", "warned")
   estimates <- data.frame(

@@ -28,7 +28,7 @@ bayes_med_ordered(
 \arguments{
 \item{data}{A data frame. Rows with a missing value in any column used are dropped from every
 model. To impute instead, give a \code{mids} object of the mice package or a list of completed data
-frames.}
+frames: see \link{imputed_data}.}
 
 \item{exposure, outcome}{Column names.}
 

@@ -33,7 +33,8 @@ hmbart(
 )
 }
 \arguments{
-\item{data}{A data frame. Rows with a missing value in a column that is used are dropped.}
+\item{data}{A data frame. Rows with a missing value in a column that is used are dropped.
+To impute them instead, see \link{imputed_data}.}
 
 \item{X}{The names of the covariates, which may be numbers or categories.}
 

@@ -18,8 +18,10 @@ Convergence is judged within each imputation: \code{rhat} is the worst one's, an
 The chains of \code{posterior::as_draws()} are those of one imputation after another, and an R-hat
 computed across them is no sign of failure.
 
-The single fits are in \code{fit$imputations}. Use one of them for what cannot be pooled, such as
-\code{loo()}, which would take imputed values for observations.
+\code{predict()}, and the \code{h_effects} of \code{hmbart()}, pool each person's estimates and limits by
+Rubin's rules. \code{prior_summary()} gives the first imputation's priors, whose defaults follow that
+data set's scale. The single fits are in \code{fit$imputations}. Use them for what cannot be pooled,
+such as \code{loo()}, which would take imputed values for observations.
 }
 \examples{
 \dontshow{if (rlang::is_installed("mice")) withAutoprint(\{ # examplesIf}

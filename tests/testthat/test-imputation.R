@@ -98,3 +98,25 @@ test_that("imputation by mice removes the bias of complete cases", {
   expect_gt(distance(data), 4)
   expect_lt(distance(mice::mice(data, 20, "norm", maxit = 1, printFlag = FALSE, seed = 1)), 3)
 })
+
+test_that("hmbart() pools its average and its individual effects", {
+  data <- lapply(imputations(), utils::head, 100)
+  fit <- suppressWarnings(hmbart(
+    data, "SEX", "ses", "ohi", "dmftd", method = "paper", n_burn_in = 100, n_after_burn_in = 50
+  ))
+  each <- function(column) sapply(fit$imputations, function(single) single$h_effects[[column]])
+  expect_equal(fit$h_effects$NIE, rowMeans(each("NIE")))
+  expect_equal(fit$p_effects$NIE, mean(each("NIE")))
+  expect_equal(predict(fit)[names(fit$h_effects)], fit$h_effects)
+  expect_equal(nrow(mediation_effects(fit, by = "SEX")), 9)
+  expect_output(print(summary(fit)), "pooled over 3 imputations")
+  expect_refused(coef(fit), "no coefficients")
+})
+
+test_that("pooled limits are close to those of the mixture", {
+  means <- stats::qnorm(stats::ppoints(50), sd = 0.7)
+  frames <- lapply(means, function(mean) {
+    data.frame(estimate = mean, sd = 1, lower = mean - 1.96, upper = mean + 1.96)
+  })
+  expect_equal(pool_limits(frames, 0.95)$upper, 1.96 * sqrt(1 + 0.7^2), tolerance = 0.01)
+})
