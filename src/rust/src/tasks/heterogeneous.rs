@@ -42,6 +42,7 @@ pub fn with_posterior(
     let (model, people): (Input, _) = (input.get("model")?, read_people(&input.get("people")?)?);
     let bind: Binder = match model.get::<String>("method")?.as_str() {
         "paper" => super::paper::posterior(&model, people)?,
+        "structured" => super::structured::posterior(&model, people)?,
         _ => return Err(Error::Invalid("the model's method is unknown".into())),
     };
     Ok(Box::new(move |run| work(run, bind(run)?.as_ref())))

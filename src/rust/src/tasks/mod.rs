@@ -4,6 +4,7 @@ mod heterogeneous;
 mod paper;
 mod regression;
 mod shapley;
+mod structured;
 mod summary;
 
 use throughline_core::{Error, Result};
@@ -14,6 +15,7 @@ use crate::job::Work;
 pub fn prepare(task: &str, input: &Input) -> Result<Work> {
     match task {
         "paper_fit" => paper::fit(input),
+        "structured_fit" => structured::fit(input),
         "person_effects" => heterogeneous::person_effects(input),
         "weighted_sums" => heterogeneous::weighted_sums(input),
         "group_means" => heterogeneous::group_means(input),

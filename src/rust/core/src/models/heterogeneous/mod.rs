@@ -8,6 +8,7 @@ mod fitted;
 pub mod paper;
 mod people;
 mod posterior;
+pub mod structured;
 
 pub use averages::{group_means, weighted_sums};
 pub use effects::{person_effects, Request, Summary};

@@ -2,6 +2,7 @@
 
 use nalgebra::DMatrix;
 
+use super::Response;
 use crate::{Error, Result};
 
 /// An exposure, mediator or outcome.
@@ -39,6 +40,10 @@ impl People {
 
     pub fn column(&self, column: usize) -> &[f64] {
         &self.x.as_slice()[column * self.rows()..][..self.rows()]
+    }
+
+    pub fn response(&self, response: Response) -> &Variable {
+        self.variables()[response as usize]
     }
 
     /// Whether the exposure, the mediator and the outcome are known.

@@ -9,6 +9,7 @@ pub mod hard;
 mod moves;
 mod prior;
 pub mod probit;
+pub mod soft;
 mod tree;
 mod weights;
 

@@ -1,0 +1,226 @@
+//! Fits the exposure's, the mediator's and the outcome's regression in turn.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::coding::Coding;
+use super::design::{Predictors, Priors};
+use super::model::{expected_exposure, expected_mediator, Model, ATOMS};
+use super::scaling::{Scaling, Usage};
+use crate::models::heterogeneous::{People, Response, BLOCK_ROWS};
+use crate::samplers::forest::soft::{degrees_of_freedom, Chain, Design, Draws, Errors, Frame};
+use crate::{Error, Result, Run};
+
+/// The length of the warm-up of the exposure's one chain, and of a trial fit.
+const SHORT_WARMUP: usize = 100;
+const EXPOSURE_DRAWS: usize = 25;
+const EXPOSURE_THINNING: usize = 4;
+/// The errors' distribution barely changes between draws, and sorting them is slow.
+const DRAWS_FOR_EACH_SORT: usize = 10;
+/// Student's t would settle on a value that a larger share of people have.
+const MOST_TIED: f64 = 0.1;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub chains: usize,
+    pub warmup: usize,
+    pub draws: usize,
+    pub exposure: Priors,
+    pub mediator: Priors,
+    pub outcome: Priors,
+}
+
+/// A continuous response's errors.
+#[derive(Debug, Clone)]
+pub struct NoiseSummary {
+    /// For each draw, the root mean square of the people's error scales.
+    pub scale: Vec<f64>,
+    /// Infinite for normal errors.
+    pub df: f64,
+}
+
+pub struct Fit {
+    pub model: Model,
+    /// Of the mediator and of the outcome.
+    pub noise: [Option<NoiseSummary>; 2],
+}
+
+/// The training data, as the predictors grow.
+struct Training<'a> {
+    people: &'a People,
+    coding: Coding,
+    usage: Vec<Usage>,
+    frame: Frame,
+}
+
+pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
+    Error::require(people.is_observed(), "fitting needs every variable")?;
+    Error::require(settings.chains * settings.draws > 0, "there must be a draw")?;
+    let sweeps = settings.chains * (settings.warmup + settings.draws);
+    run.expect(2 * sweeps + SHORT_WARMUP);
+    let mut data = Training::new(people);
+
+    let exposure = data.fit_exposure(run, &settings.exposure)?;
+    let blocks = data.each_block(run, |rows| expected_exposure(&data.coding, &exposure, people, rows))?;
+    let expected = blocks.concat();
+    data.add_predictor(&expected);
+
+    let mediator = data.fit_response(run, Response::Mediator, settings)?;
+    let blocks = data.each_block(run, |rows| {
+        expected_mediator(&data.coding, &mediator.draws, people, rows.clone(), &expected[rows])
+    })?;
+    for predictor in 0..2 {
+        let values: Vec<f64> = blocks.iter().flat_map(|block| block[predictor].clone()).collect();
+        data.add_predictor(&values);
+    }
+
+    let outcome = data.fit_response(run, Response::Outcome, settings)?;
+    Ok(Fit {
+        model: Model {
+            coding: data.coding,
+            exposure,
+            mediator: mediator.draws,
+            outcome: outcome.draws,
+            atoms: mediator.atoms,
+        },
+        noise: [mediator.noise, outcome.noise],
+    })
+}
+
+struct Regression {
+    draws: Draws,
+    noise: Option<NoiseSummary>,
+    atoms: Vec<f64>,
+}
+
+impl<'a> Training<'a> {
+    fn new(people: &'a People) -> Self {
+        let (mut coding, rows) = (Coding::new(people), 0..people.rows());
+        let predictors = coding.predictors(people, rows.clone(), &people.exposure.values);
+        let usage;
+        (coding.scalings, usage) = predictors.iter().map(|values| Scaling::new(values)).unzip();
+        let frame = coding.frame(people, rows, &people.exposure.values);
+        Self {
+            people,
+            coding,
+            usage,
+            frame,
+        }
+    }
+
+    fn add_predictor(&mut self, values: &[f64]) {
+        let (scaling, usage) = Scaling::new(values);
+        self.coding.scalings.push(scaling);
+        self.usage.push(usage);
+        self.coding.extend(&mut self.frame, values);
+    }
+
+    fn each_block<T: Send>(&self, run: &Run, task: impl Fn(Range<usize>) -> T + Sync) -> Result<Vec<T>> {
+        let rows = self.people.rows();
+        run.map(rows.div_ceil(BLOCK_ROWS), |block| {
+            Ok(task(block * BLOCK_ROWS..rows.min((block + 1) * BLOCK_ROWS)))
+        })
+    }
+
+    fn design(&self, response: Response, priors: &Priors) -> Design {
+        let predictors = Predictors {
+            people: self.people,
+            coding: &self.coding,
+            usage: &self.usage,
+        };
+        predictors.design(response, priors)
+    }
+
+    /// Only its posterior mean is used, so one short chain is enough.
+    fn fit_exposure(&self, run: &Run, priors: &Priors) -> Result<Draws> {
+        let (people, rng) = (self.people, &mut run.stream("structured exposure", 0));
+        let design = self.design(Response::Exposure, priors);
+        let (mut frame, mut response) = (Cow::Borrowed(&self.frame), people.exposure.values.clone());
+        if let [reference, exposed, ..] = self.coding.levels[..] {
+            let is_compared = |row: &usize| [reference, exposed].contains(&response[*row]);
+            let rows: Vec<usize> = (0..people.rows()).filter(is_compared).collect();
+            Error::require(!rows.is_empty(), "nobody has a compared exposure")?;
+            let is_later = |&row: &usize| f64::from(u8::from(response[row] == reference.max(exposed)));
+            response = rows.iter().map(is_later).collect();
+            frame = Cow::Owned(self.frame.select(&rows));
+        }
+        let mut chain = Chain::new(&design, &frame, &response, rng)?;
+        chain.warm_up(SHORT_WARMUP, run, rng)?;
+        let mut draws = Draws::new(&design);
+        for _ in 0..EXPOSURE_DRAWS {
+            for _ in 0..EXPOSURE_THINNING {
+                run.check()?;
+                chain.sweep(rng);
+            }
+            draws.push(&chain);
+        }
+        Ok(draws)
+    }
+
+    fn fit_response(&self, run: &Run, response: Response, settings: &Settings) -> Result<Regression> {
+        let (purpose, priors) = match response {
+            Response::Mediator => ("structured mediator", &settings.mediator),
+            _ => ("structured outcome", &settings.outcome),
+        };
+        let variable = self.people.response(response);
+        let mut design = self.design(response, priors);
+        let mut chosen_df = f64::INFINITY;
+        if largest_tie(&variable.values) <= MOST_TIED {
+            let rng = &mut run.stream(purpose, usize::MAX);
+            let mut trial = Chain::new(&design, &self.frame, &variable.values, rng)?;
+            run.expect(SHORT_WARMUP);
+            trial.warm_up(SHORT_WARMUP, run, rng)?;
+            chosen_df = degrees_of_freedom(&trial.standardised_errors());
+        }
+        if let Errors::Continuous { df, .. } = &mut design.errors {
+            *df = chosen_df;
+        }
+        let needs_atoms = response == Response::Mediator && !variable.is_binary();
+        let chains = run.chains(purpose, settings.chains, |_, rng| {
+            let mut chain = Chain::new(&design, &self.frame, &variable.values, rng)?;
+            chain.warm_up(settings.warmup, run, rng)?;
+            let (mut draws, mut atoms, mut scales) = (Draws::new(&design), Vec::new(), Vec::new());
+            for draw in 0..settings.draws {
+                chain.sweep(rng);
+                draws.push(&chain);
+                scales.extend(draws.typical_error_scale(draw, &self.frame));
+                if needs_atoms && draw % DRAWS_FOR_EACH_SORT == 0 {
+                    atoms.extend(slice_means(chain.standardised_errors()));
+                } else if needs_atoms {
+                    atoms.extend_from_within(atoms.len() - ATOMS..);
+                }
+                run.advance(1)?;
+            }
+            Ok((draws, atoms, scales))
+        })?;
+        let (mut draws, mut atoms, mut scale) = (Draws::new(&design), Vec::new(), Vec::new());
+        for chain in chains {
+            draws.append(&chain.0);
+            atoms.extend(chain.1);
+            scale.extend(chain.2);
+        }
+        let df = chosen_df;
+        let noise = (!variable.is_binary()).then_some(NoiseSummary { scale, df });
+        Ok(Regression { draws, noise, atoms })
+    }
+}
+
+/// The share of people who have the commonest value.
+fn largest_tie(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let largest = sorted.chunk_by(f64::eq).map(<[f64]>::len).max();
+    largest.unwrap_or_default() as f64 / values.len() as f64
+}
+
+/// The mean of each of `ATOMS` slices of the sorted errors, less the mean of those.
+fn slice_means(mut errors: Vec<f64>) -> [f64; ATOMS] {
+    errors.sort_unstable_by(f64::total_cmp);
+    let means: [f64; ATOMS] = std::array::from_fn(|atom| {
+        let [start, end] = [atom, atom + 1].map(|edge| edge * errors.len() / ATOMS);
+        let slice = &errors[start..end.max(start + 1)];
+        slice.iter().sum::<f64>() / slice.len() as f64
+    });
+    let centre = means.iter().sum::<f64>() / ATOMS as f64;
+    means.map(|mean| mean - centre)
+}

@@ -1,0 +1,25 @@
+//! The structured model. With `u` the centred exposure, and each letter a part of a soft-tree
+//! regression:
+//!
+//! ```text
+//! m = a(x, ps) + u b(x) + error
+//! y = c(x, ps, expected m, effect on m) + u d(x) + m e(x) + u m f(x) + g(x, u, m) + error
+//! ```
+//!
+//! A continuous exposure adds curves in `u` to both. The mediator is integrated out in each draw.
+
+mod coding;
+mod design;
+mod effects;
+mod fit;
+mod model;
+mod scaling;
+#[cfg(test)]
+mod tests;
+
+pub use coding::Coding;
+pub use design::{PartPrior, Priors};
+pub use effects::Bound;
+pub use fit::{fit, Fit, NoiseSummary, Settings};
+pub use model::Model;
+pub use scaling::Scaling;

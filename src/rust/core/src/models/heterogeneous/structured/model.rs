@@ -1,0 +1,90 @@
+//! A fitted model, and the predictors that its later regressions derive from the earlier ones.
+
+use std::ops::Range;
+
+use super::coding::{Coding, EXPOSURE, MEDIATOR};
+use crate::models::heterogeneous::People;
+use crate::numerics::simd::vectorised;
+fn normal_cdf(x: f64) -> f64 { 0.5 * statrs::function::erf::erfc(-x * std::f64::consts::FRAC_1_SQRT_2) }
+use crate::samplers::forest::soft::{Draws, Frame, Tile, Workspace};
+
+/// How many equally likely values stand for the distribution of the mediator's errors.
+pub const ATOMS: usize = 32;
+/// A derived predictor is a mean over at most this many evenly spaced draws.
+const AVERAGED_DRAWS: usize = 50;
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub coding: Coding,
+    pub exposure: Draws,
+    pub mediator: Draws,
+    pub outcome: Draws,
+    /// For each draw, `ATOMS` standardised errors with mean zero. Empty for a binary mediator.
+    pub atoms: Vec<f64>,
+}
+
+/// A response's mean, from its linear predictor.
+#[inline(always)]
+pub fn inverse_link(draws: &Draws, mut predictor: Tile) -> Tile {
+    if draws.is_probit() {
+        predictor.update(|_, value| normal_cdf(value.into()) as f32);
+    }
+    predictor
+}
+
+/// The posterior mean of the exposure or the mediator, in each frame of one tile.
+fn posterior_mean<const N: usize>(draws: &Draws, frames: &[Frame; N]) -> [Vec<f64>; N] {
+    let count = draws.count().min(AVERAGED_DRAWS);
+    let (mut means, mut workspace) = ([Tile::ZERO; N], Workspace::default());
+    vectorised!(for index in 0..count {
+        let draw = index * draws.count() / count;
+        let sections = draws.sections(draw, frames, MEDIATOR, &mut workspace);
+        for (mean, section) in means.iter_mut().zip(sections) {
+            mean.add_scaled(1.0 / count as f32, &inverse_link(draws, section.level));
+        }
+    });
+    means.map(|mean| mean[..frames[0].rows].iter().map(|&value| value.into()).collect())
+}
+
+/// The propensity score of one block of rows, or their mean of a continuous exposure.
+pub fn expected_exposure(coding: &Coding, exposure: &Draws, people: &People, rows: Range<usize>) -> Vec<f64> {
+    let [means] = posterior_mean(exposure, &[coding.frame(people, rows, &people.arms[0])]);
+    means
+}
+
+/// `E[m | x]` and the exposure's effect on it, for one block of rows with their `expected` exposure.
+pub fn expected_mediator(
+    coding: &Coding,
+    mediator: &Draws,
+    people: &People,
+    rows: Range<usize>,
+    expected: &[f64],
+) -> [Vec<f64>; 2] {
+    let mut frame = coding.frame(people, rows, &people.arms[0]);
+    coding.extend(&mut frame, expected);
+    let frames = [-0.5, 0.5].map(|exposure| {
+        let mut frame = frame.clone();
+        frame.inputs[EXPOSURE][0].fill(exposure);
+        frame
+    });
+    let [low, high] = posterior_mean(mediator, &frames);
+    let effect: Vec<f64> = high.iter().zip(&low).map(|(high, low)| high - low).collect();
+    let mean = |row: usize| low[row] + (0.5 + coding.expected_exposure(people, expected[row])) * effect[row];
+    [(0..frame.rows).map(mean).collect(), effect]
+}
+
+impl Model {
+    /// A whole frame for one block of rows under each of `exposures`.
+    pub fn frames<const N: usize>(&self, people: &People, rows: Range<usize>, exposures: [&[f64]; N]) -> [Frame; N] {
+        let coding = &self.coding;
+        let expected = expected_exposure(coding, &self.exposure, people, rows.clone());
+        let [mean, effect] = expected_mediator(coding, &self.mediator, people, rows.clone(), &expected);
+        exposures.map(|exposure| {
+            let mut frame = coding.frame(people, rows.clone(), exposure);
+            for values in [&expected, &mean, &effect] {
+                coding.extend(&mut frame, values);
+            }
+            frame
+        })
+    }
+}

@@ -1,0 +1,29 @@
+//! Varying-coefficient regression by soft trees (Linero and Yang 2018).
+//!
+//! The mean is a sum of *parts*. Each is a known basis, such as the product of two inputs, times an
+//! intercept, sparse linear terms and a forest with a learned scale.
+
+mod chain;
+mod curve;
+mod design;
+mod equations;
+mod forest;
+mod gates;
+mod noise;
+mod shares;
+mod slopes;
+mod stored;
+mod tails;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+pub use chain::Chain;
+pub use design::{Basis, Design, Errors, Frame, Part, TermGroup};
+pub use stored::{Draws, PartDraws, Section, Workspace};
+pub use tails::degrees_of_freedom;
+pub use tile::{to_column, Column, Tile, TILE};
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
