@@ -18,7 +18,7 @@ structured_tuning <- list(num_trees = 20, k = 2, nu = 1, q = 0.9, alpha = 0.95, 
 
 # One regression's priors, from the tuning values that the user gave.
 structured_priors <- function(given) {
-  tuning <- utils::modifyList(structured_tuning, as.list(given))
+  tuning <- with_defaults(given, structured_tuning)
   parts <- lapply(structured_parts, function(part) {
     trees <- ceiling(part[["trees"]] * tuning$num_trees)
     c(list(trees = trees), part[c("intercept", "slope", "forest")] / (tuning$k / 2))
@@ -31,12 +31,76 @@ structured_priors <- function(given) {
 }
 
 fit_structured <- function(people, settings) {
-  responses <- c("exposure", "mediator", "outcome")
-  priors <- lapply(rlang::set_names(responses), \(name) structured_priors(settings$tuning[[name]]))
+  priors <- lapply(settings$tuning, structured_priors)
   input <- c(list(people = people, priors = priors), settings[c("chains", "warmup", "draws")])
   fitted <- run_core("structured_fit", input, settings$seed, settings$cores, "Sampling")
   df <- lapply(fitted$noise, function(noise) {
     if (isTRUE(is.finite(noise$df))) rep(noise$df, length(noise$sigma))
   })
   c(fitted$model, list(sigma = lapply(fitted$noise, `[[`, "sigma"), df = df, priors = priors))
+}
+
+#' @export
+model_sentences.throughline_hmbart_structured <- function(fit) {
+  errors <- vapply(c("mediator", "outcome"), function(role) {
+    paste(role_columns(fit$variables)[[role]], "had", error_words(fit, role))
+  }, "")
+  c(
+    paste(
+      "We modelled the mediator and the outcome by varying-coefficient regressions, in which the",
+      "baseline and the coefficients of the exposure, the mediator and their product were each an",
+      "intercept, sparse linear and quadratic terms, and a forest of soft trees (Linero and Yang",
+      "2018) whose scale had a half-Cauchy prior.",
+      "Further forests let the effect of a continuous mediator or exposure be nonlinear."
+    ),
+    paste(
+      "The estimated propensity score entered both baselines, and the mediator's expected value",
+      "and the exposure's effect on it entered the outcome's."
+    ),
+    paste0("In these models, ", paste(errors, collapse = ", and "), "."),
+    "The mediator was integrated out within each draw."
+  )
+}
+
+error_words <- function(fit, role) {
+  df <- fit$model$df[[role]]
+  if (fit$scales[[role]]$levels > 0) {
+    return("a probit link")
+  }
+  family <- if (is.null(df)) "normal errors" else paste0("Student's t errors (", df[1], " df)")
+  paste(family, "whose variance could differ between people")
+}
+
+#' @export
+prior_table.throughline_hmbart_structured <- function(fit) {
+  is_continuous <- vapply(fit$scales, function(scale) scale$levels == 0, NA)
+  parts <- list(
+    exposure = "baseline",
+    mediator = c("baseline", "exposure", if (is_continuous[["exposure"]]) "curves"),
+    outcome = c(
+      "baseline", "exposure", "mediator", "interaction",
+      if (any(is_continuous[c("exposure", "mediator")])) "curves"
+    )
+  )
+  tables <- lapply(model_roles, function(role) {
+    priors <- fit$model$priors[[role]]
+    words <- c(
+      vapply(priors$parts[parts[[role]]], part_words, ""),
+      trees = sprintf("split at depth d with probability %g (1 + d)^-%g", priors$alpha, priors$beta),
+      variance = if (is_continuous[[role]]) {
+        sprintf("inverse gamma (%.3g, %.3g)", priors$variance_shape, priors$variance_scale)
+      }
+    )
+    model <- role_columns(fit$variables)[[role]]
+    data.frame(model = model, parameter = names(words), prior = unname(words))
+  })
+  do.call(rbind, tables)
+}
+
+part_words <- function(part) {
+  linear <- sprintf("intercept SD %.3g; sparse slopes, SD up to %.3g; ", part$intercept, part$slope)
+  paste0(
+    if (part$intercept > 0) linear,
+    sprintf("%d soft trees, SD half-Cauchy(%.3g)", part$trees, part$forest)
+  )
 }

@@ -62,11 +62,11 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
                    emb_shrink = method == "paper", cluster_size = 5, n_burn_in = 2000,
                    n_after_burn_in = 500, n_process_samples = 1e5, seed = 42, fix = FALSE,
                    argT = list(), argM = list(), argY = list(), ...,
-                   method = c("paper", "structured"), contrast = NULL, chains = NULL,
+                   method = c("structured", "paper"), contrast = NULL, chains = NULL,
                    cores = NULL) {
   # nolint end
   check_dots_empty(...)
-  method <- check_choice(method, "method", c("paper", "structured")) # The first is the default.
+  method <- check_choice(method, "method", c("structured", "paper"))
   check_given(data = missing(data), X = missing(X), t = missing(t), m = missing(m), y = missing(y))
   check_flag(CV, "CV")
   check_flag(emb_shrink, "emb_shrink")

@@ -62,7 +62,9 @@ fn read_priors(input: &Input) -> Result<Priors> {
 }
 
 fn write_noise(noise: Option<NoiseSummary>) -> Value {
-    noise.map_or(Value::List(Vec::new()), |noise| record!(sigma = noise.scale, df = noise.df))
+    noise.map_or(Value::List(Vec::new()), |noise| {
+        record!(sigma = noise.scale, df = noise.df)
+    })
 }
 
 fn write_model(model: Model) -> Value {
@@ -97,7 +99,12 @@ fn read_model(input: &Input) -> Result<Model> {
 }
 
 fn write_draws(draws: Draws) -> Value {
-    let numbers = |indices: Vec<usize>| indices.iter().map(|&index| index as f64).collect::<Vec<_>>();
+    let numbers = |indices: Vec<usize>| {
+        indices
+            .iter()
+            .map(|&index| index as f64)
+            .collect::<Vec<_>>()
+    };
     let write_part = |part: PartDraws| {
         let inputs = match part.basis {
             Basis::Product(inputs) => inputs,
@@ -113,7 +120,11 @@ fn write_draws(draws: Draws) -> Value {
         )
     };
     let parts: Value = draws.parts.into_iter().map(write_part).collect();
-    record!(cut_counts = draws.cut_counts, parts = parts, noise = draws.noise)
+    record!(
+        cut_counts = draws.cut_counts,
+        parts = parts,
+        noise = draws.noise
+    )
 }
 
 fn read_draws(input: &Input) -> Result<Draws> {
@@ -135,5 +146,9 @@ fn read_draws(input: &Input) -> Result<Draws> {
         })
     })?;
     let noise = input.get("noise")?;
-    Ok(Draws { cut_counts, parts, noise })
+    Ok(Draws {
+        cut_counts,
+        parts,
+        noise,
+    })
 }

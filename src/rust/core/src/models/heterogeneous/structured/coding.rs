@@ -95,11 +95,24 @@ impl Coding {
         let covariate = |column| Cow::from(&people.column(column)[rows.clone()]);
         let mut predictors: Vec<_> = (0..people.x.ncols()).map(covariate).collect();
         for level in self.other_levels() {
-            predictors.push(exposure.iter().map(|value| f64::from(u8::from(value == level))).collect());
+            predictors.push(
+                exposure
+                    .iter()
+                    .map(|value| f64::from(u8::from(value == level)))
+                    .collect(),
+            );
         }
-        predictors.push(exposure.iter().map(|&value| self.exposure(people, value)).collect());
+        predictors.push(
+            exposure
+                .iter()
+                .map(|&value| self.exposure(people, value))
+                .collect(),
+        );
         let observed = |row| people.mediator.values.get(row).copied().unwrap_or_default();
-        predictors.push(rows.map(|row| self.mediator(people, observed(row))).collect());
+        predictors.push(
+            rows.map(|row| self.mediator(people, observed(row)))
+                .collect(),
+        );
         predictors
     }
 
@@ -110,9 +123,14 @@ impl Coding {
             ..Frame::default()
         };
         let predictors = self.predictors(people, rows, exposure);
-        predictors.iter().for_each(|values| self.extend(&mut frame, values));
+        predictors
+            .iter()
+            .for_each(|values| self.extend(&mut frame, values));
         let inputs = &predictors[self.predictor_of(people, EXPOSURE)..];
-        frame.inputs = inputs.iter().map(|values| to_column(values.iter().copied())).collect();
+        frame.inputs = inputs
+            .iter()
+            .map(|values| to_column(values.iter().copied()))
+            .collect();
         frame
     }
 

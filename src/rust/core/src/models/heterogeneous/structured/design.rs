@@ -102,11 +102,18 @@ impl Predictors<'_> {
         };
         let (measured, derived) = (varying(measured), varying(derived));
         let terms = |predictors: &[usize], term: Term, suits: fn(&Usage) -> bool| -> Vec<usize> {
-            let suitable = predictors.iter().filter(|&&predictor| suits(&self.usage[predictor]));
+            let suitable = predictors
+                .iter()
+                .filter(|&&predictor| suits(&self.usage[predictor]));
             suitable.map(|&predictor| term.of(predictor)).collect()
         };
         let sparse = |terms: Vec<usize>, rarity: f64| TermGroup {
-            shapes: [rarity * terms.len().max(1) as f64, knob("S1", 0.3), knob("S2", 0.4), knob("S3", 0.3)],
+            shapes: [
+                rarity * terms.len().max(1) as f64,
+                knob("S1", 0.3),
+                knob("S2", 0.4),
+                knob("S3", 0.3),
+            ],
             terms,
         };
         let straight = terms(&measured, Term::Linear, |_| true);
@@ -116,10 +123,18 @@ impl Predictors<'_> {
             let d = knob("DER", 0.0) as usize;
             groups = vec![
                 sparse([straight, bent].concat(), knob("RL", 0.5)),
-                sparse(terms(&measured, Term::Square, |usage| usage.distinct > 2), knob("RQ", 1.5)),
+                sparse(
+                    terms(&measured, Term::Square, |usage| usage.distinct > 2),
+                    knob("RQ", 1.5),
+                ),
                 TermGroup {
                     terms: terms(&derived, Term::Linear, |_| true),
-                    shapes: [[0.0, 0.0, 1.0, 1.0], [1.0, 0.3, 0.4, 0.3], [0.0, 1.0, 1.0, 1.0], [0.0, 0.0, 0.0, 1.0]][d],
+                    shapes: [
+                        [0.0, 0.0, 1.0, 1.0],
+                        [1.0, 0.3, 0.4, 0.3],
+                        [0.0, 1.0, 1.0, 1.0],
+                        [0.0, 0.0, 0.0, 1.0],
+                    ][d],
                 },
             ];
         }
@@ -143,6 +158,9 @@ impl Predictors<'_> {
             shapes[axis] = 1.0 / covariates.get(axis).map_or(1, siblings) as f64;
         }
         let total = shapes.iter().sum::<f64>().max(1.0);
-        shapes.iter().map(|shape| knob("SC", SPLIT_CONCENTRATION) * shape / total).collect()
+        shapes
+            .iter()
+            .map(|shape| knob("SC", SPLIT_CONCENTRATION) * shape / total)
+            .collect()
     }
 }

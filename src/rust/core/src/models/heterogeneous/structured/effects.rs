@@ -22,10 +22,18 @@ impl Bound {
     pub fn new(model: Model, people: People) -> Result<Self> {
         let measured = model.coding.predictor_of(&people, MEDIATOR) + 1;
         let draws = model.outcome.count();
-        for (regression, derived) in [(&model.exposure, 0), (&model.mediator, 1), (&model.outcome, 3)] {
+        for (regression, derived) in [
+            (&model.exposure, 0),
+            (&model.mediator, 1),
+            (&model.outcome, 3),
+        ] {
             regression.check((measured + derived) * Term::COUNT)?;
         }
-        let atoms = if people.mediator.is_binary() { 0 } else { draws * ATOMS };
+        let atoms = if people.mediator.is_binary() {
+            0
+        } else {
+            draws * ATOMS
+        };
         let agree = model.coding.scalings.len() == measured + 3
             && model.mediator.count() == draws
             && model.atoms.len() == atoms;
@@ -35,7 +43,13 @@ impl Bound {
 
     /// The outcome's mean under each exposure, if the mediator's linear predictor is `centre`.
     #[inline(always)]
-    fn integrate(&self, draw: usize, outcome: &[Section; 2], centre: &Tile, frame: &Frame) -> [Tile; 2] {
+    fn integrate(
+        &self,
+        draw: usize,
+        outcome: &[Section; 2],
+        centre: &Tile,
+        frame: &Frame,
+    ) -> [Tile; 2] {
         let model = &self.model;
         let mut means = [Tile::ZERO; 2];
         if model.mediator.is_probit() {
@@ -71,7 +85,13 @@ impl Bound {
     }
 
     #[inline(always)]
-    fn add_outcomes(&self, means: &mut [Tile; 2], outcome: &[Section; 2], mediator: &Tile, weight: &Tile) {
+    fn add_outcomes(
+        &self,
+        means: &mut [Tile; 2],
+        outcome: &[Section; 2],
+        mediator: &Tile,
+        weight: &Tile,
+    ) {
         for (mean, section) in means.iter_mut().zip(outcome) {
             let value = inverse_link(&self.model.outcome, section.at(mediator));
             mean.update(|row, mean| mean + weight[row] * value[row]);
@@ -93,8 +113,12 @@ impl Posterior for Bound {
         let frames = model.frames(&self.people, rows.clone(), [reference, exposed]);
         let [mut for_mediator, mut for_outcome] = [(); 2].map(|()| Workspace::default());
         vectorised!(for draw in 0..self.draws() {
-            let mediator = model.mediator.sections(draw, &frames, MEDIATOR, &mut for_mediator);
-            let outcome = model.outcome.sections(draw, &frames, MEDIATOR, &mut for_outcome);
+            let mediator = model
+                .mediator
+                .sections(draw, &frames, MEDIATOR, &mut for_mediator);
+            let outcome = model
+                .outcome
+                .sections(draw, &frames, MEDIATOR, &mut for_outcome);
             let mut means = [[Tile::ZERO; 2]; 2];
             for arm in 0..2 {
                 means[arm] = self.integrate(draw, outcome, &mediator[arm].level, &frames[arm]);

@@ -61,16 +61,27 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
     let mut data = Training::new(people);
 
     let exposure = data.fit_exposure(run, &settings.exposure)?;
-    let blocks = data.each_block(run, |rows| expected_exposure(&data.coding, &exposure, people, rows))?;
+    let blocks = data.each_block(run, |rows| {
+        expected_exposure(&data.coding, &exposure, people, rows)
+    })?;
     let expected = blocks.concat();
     data.add_predictor(&expected);
 
     let mediator = data.fit_response(run, Response::Mediator, settings)?;
     let blocks = data.each_block(run, |rows| {
-        expected_mediator(&data.coding, &mediator.draws, people, rows.clone(), &expected[rows])
+        expected_mediator(
+            &data.coding,
+            &mediator.draws,
+            people,
+            rows.clone(),
+            &expected[rows],
+        )
     })?;
     for predictor in 0..2 {
-        let values: Vec<f64> = blocks.iter().flat_map(|block| block[predictor].clone()).collect();
+        let values: Vec<f64> = blocks
+            .iter()
+            .flat_map(|block| block[predictor].clone())
+            .collect();
         data.add_predictor(&values);
     }
 
@@ -115,7 +126,11 @@ impl<'a> Training<'a> {
         self.coding.extend(&mut self.frame, values);
     }
 
-    fn each_block<T: Send>(&self, run: &Run, task: impl Fn(Range<usize>) -> T + Sync) -> Result<Vec<T>> {
+    fn each_block<T: Send>(
+        &self,
+        run: &Run,
+        task: impl Fn(Range<usize>) -> T + Sync,
+    ) -> Result<Vec<T>> {
         let rows = self.people.rows();
         run.map(rows.div_ceil(BLOCK_ROWS), |block| {
             Ok(task(block * BLOCK_ROWS..rows.min((block + 1) * BLOCK_ROWS)))
@@ -135,12 +150,14 @@ impl<'a> Training<'a> {
     fn fit_exposure(&self, run: &Run, priors: &Priors) -> Result<Draws> {
         let (people, rng) = (self.people, &mut run.stream("structured exposure", 0));
         let design = self.design(Response::Exposure, priors);
-        let (mut frame, mut response) = (Cow::Borrowed(&self.frame), people.exposure.values.clone());
+        let (mut frame, mut response) =
+            (Cow::Borrowed(&self.frame), people.exposure.values.clone());
         if let [reference, exposed, ..] = self.coding.levels[..] {
             let is_compared = |row: &usize| [reference, exposed].contains(&response[*row]);
             let rows: Vec<usize> = (0..people.rows()).filter(is_compared).collect();
             Error::require(!rows.is_empty(), "nobody has a compared exposure")?;
-            let is_later = |&row: &usize| f64::from(u8::from(response[row] == reference.max(exposed)));
+            let is_later =
+                |&row: &usize| f64::from(u8::from(response[row] == reference.max(exposed)));
             response = rows.iter().map(is_later).collect();
             frame = Cow::Owned(self.frame.select(&rows));
         }
@@ -157,7 +174,12 @@ impl<'a> Training<'a> {
         Ok(draws)
     }
 
-    fn fit_response(&self, run: &Run, response: Response, settings: &Settings) -> Result<Regression> {
+    fn fit_response(
+        &self,
+        run: &Run,
+        response: Response,
+        settings: &Settings,
+    ) -> Result<Regression> {
         let (purpose, priors) = match response {
             Response::Mediator => ("structured mediator", &settings.mediator),
             _ => ("structured outcome", &settings.outcome),
@@ -201,7 +223,11 @@ impl<'a> Training<'a> {
         }
         let df = chosen_df;
         let noise = (!variable.is_binary()).then_some(NoiseSummary { scale, df });
-        Ok(Regression { draws, noise, atoms })
+        Ok(Regression {
+            draws,
+            noise,
+            atoms,
+        })
     }
 }
 

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use crate::models::heterogeneous::People;
 use crate::numerics::simd::vectorised;
-fn normal_cdf(x: f64) -> f64 { 0.5 * statrs::function::erf::erfc(-x * std::f64::consts::FRAC_1_SQRT_2) }
+fn normal_cdf(x: f64) -> f64 {
+    0.5 * statrs::function::erf::erfc(-x * std::f64::consts::FRAC_1_SQRT_2)
+}
 use crate::samplers::forest::soft::{Draws, Frame, Tile, Workspace};
 
 /// How many equally likely values stand for the distribution of the mediator's errors.
@@ -40,14 +42,25 @@ fn posterior_mean<const N: usize>(draws: &Draws, frames: &[Frame; N]) -> [Vec<f6
         let draw = index * draws.count() / count;
         let sections = draws.sections(draw, frames, MEDIATOR, &mut workspace);
         for (mean, section) in means.iter_mut().zip(sections) {
-            mean.add_scaled(1.0 / count as f32, &inverse_link(draws, section.level));
+            let value = inverse_link(draws, section.level);
+            mean.update(|row, mean| mean + value[row] / count as f32);
         }
     });
-    means.map(|mean| mean[..frames[0].rows].iter().map(|&value| value.into()).collect())
+    means.map(|mean| {
+        mean[..frames[0].rows]
+            .iter()
+            .map(|&value| value.into())
+            .collect()
+    })
 }
 
 /// The propensity score of one block of rows, or their mean of a continuous exposure.
-pub fn expected_exposure(coding: &Coding, exposure: &Draws, people: &People, rows: Range<usize>) -> Vec<f64> {
+pub fn expected_exposure(
+    coding: &Coding,
+    exposure: &Draws,
+    people: &People,
+    rows: Range<usize>,
+) -> Vec<f64> {
     let [means] = posterior_mean(exposure, &[coding.frame(people, rows, &people.arms[0])]);
     means
 }
@@ -68,17 +81,29 @@ pub fn expected_mediator(
         frame
     });
     let [low, high] = posterior_mean(mediator, &frames);
-    let effect: Vec<f64> = high.iter().zip(&low).map(|(high, low)| high - low).collect();
-    let mean = |row: usize| low[row] + (0.5 + coding.expected_exposure(people, expected[row])) * effect[row];
+    let effect: Vec<f64> = high
+        .iter()
+        .zip(&low)
+        .map(|(high, low)| high - low)
+        .collect();
+    let mean = |row: usize| {
+        low[row] + (0.5 + coding.expected_exposure(people, expected[row])) * effect[row]
+    };
     [(0..frame.rows).map(mean).collect(), effect]
 }
 
 impl Model {
     /// A whole frame for one block of rows under each of `exposures`.
-    pub fn frames<const N: usize>(&self, people: &People, rows: Range<usize>, exposures: [&[f64]; N]) -> [Frame; N] {
+    pub fn frames<const N: usize>(
+        &self,
+        people: &People,
+        rows: Range<usize>,
+        exposures: [&[f64]; N],
+    ) -> [Frame; N] {
         let coding = &self.coding;
         let expected = expected_exposure(coding, &self.exposure, people, rows.clone());
-        let [mean, effect] = expected_mediator(coding, &self.mediator, people, rows.clone(), &expected);
+        let [mean, effect] =
+            expected_mediator(coding, &self.mediator, people, rows.clone(), &expected);
         exposures.map(|exposure| {
             let mut frame = coding.frame(people, rows.clone(), exposure);
             for values in [&expected, &mean, &effect] {

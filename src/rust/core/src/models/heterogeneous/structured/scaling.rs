@@ -52,7 +52,9 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 fn standard(values: &[f64]) -> [f64; 2] {
     let centre = mean(values.iter().copied());
     // Dividing first keeps the squares of huge or tiny units finite.
-    let reach = values.iter().fold(0.0, |most, x| (x - centre).abs().max(most));
+    let reach = values
+        .iter()
+        .fold(0.0, |most, x| (x - centre).abs().max(most));
     let sd = reach * mean(values.iter().map(|x| ((x - centre) / reach).powi(2))).sqrt();
     [centre, if sd > 0.0 { sd } else { 1.0 }]
 }
@@ -107,7 +109,10 @@ impl Scaling {
         let [least, low, .., high, most] = self.knots;
         let spread = high - low;
         let linear = progress(value, least.max(low - spread), most.min(high + spread));
-        let steps = self.knots.windows(2).map(|ends| progress(value, ends[0], ends[1]));
+        let steps = self
+            .knots
+            .windows(2)
+            .map(|ends| progress(value, ends[0], ends[1]));
         let skewness = (high - self.knots[SEGMENTS / 2]) - (self.knots[SEGMENTS / 2] - low);
         let weight = progress(skewness.abs(), 0.0, 0.5 * spread);
         linear + weight * (mean(steps) - linear)
@@ -122,7 +127,9 @@ impl Scaling {
     pub fn apply(&self, values: &[f64]) -> (Column, [Column; Term::COUNT]) {
         let [least, .., most] = self.knots;
         let margin = 0.25 * (most - least);
-        let held = values.iter().map(|x| x.max(least - margin).min(most + margin));
+        let held = values
+            .iter()
+            .map(|x| x.max(least - margin).min(most + margin));
         let axis: Vec<f64> = values.iter().map(|&value| self.axis(value)).collect();
         let standardised = || axis.iter().map(|&x| self.term(Term::Axis, x));
         let terms = [

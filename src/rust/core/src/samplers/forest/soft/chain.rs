@@ -1,12 +1,13 @@
 //! One Markov chain over a whole regression.
 
+use pulp::Simd;
+
 use super::design::{Basis, Design, Errors, Frame};
 use super::equations::Equations;
 use super::forest::{Forest, Rows};
-use super::gates::add_columns;
 use super::noise::Noise;
 use super::slopes::Slopes;
-use super::tile::{to_column, values_of, Column, Tile};
+use super::tile::{to_column, values_of, with_simd, Column, Tile};
 use crate::numerics::random::{Draw, Stream};
 use crate::numerics::simd::vectorised;
 use crate::samplers::forest::probit::draw_latent;
@@ -49,7 +50,12 @@ pub struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub fn new(design: &'a Design, frame: &'a Frame, response: &[f64], rng: &mut Stream) -> Result<Self> {
+    pub fn new(
+        design: &'a Design,
+        frame: &'a Frame,
+        response: &[f64],
+        rng: &mut Stream,
+    ) -> Result<Self> {
         let whitener = to_column(response.iter().map(|_| 1.0));
         let mut parts = Vec::new();
         for part in &design.parts {
@@ -124,7 +130,11 @@ impl<'a> Chain<'a> {
         let unwhiten = |(residual, whitener): (&Tile, &Tile)| {
             Tile::from_fn(|row| residual[row] / whitener[row].max(f32::MIN_POSITIVE))
         };
-        self.residual.iter().zip(&self.whitener).map(unwhiten).collect()
+        self.residual
+            .iter()
+            .zip(&self.whitener)
+            .map(unwhiten)
+            .collect()
     }
 
     /// Each row's error divided by its scale.
@@ -147,7 +157,11 @@ impl<'a> Chain<'a> {
                 residual.set(|row| errors[row] * whitener[row]);
             }
         } else {
-            for (target, error) in self.target.iter_mut().zip(values_of(&errors, self.frame.rows)) {
+            for (target, error) in self
+                .target
+                .iter_mut()
+                .zip(values_of(&errors, self.frame.rows))
+            {
                 *target -= error;
             }
             let means = self.target.clone();
@@ -167,16 +181,16 @@ impl<'a> Chain<'a> {
             .unzip();
         let mut columns = vec![Tile::ZERO; unknowns.len()];
         self.equations.reset(unknowns.len());
-        vectorised!(for (tile, residual) in self.residual.iter_mut().enumerate() {
-            fill_columns(&self.parts, self.frame, &unknowns, tile, &mut columns);
-            add_columns(residual, 1.0, &columns, &values);
-            self.equations.add(&columns, residual);
+        with_simd!(simd => for (tile, residual) in self.residual.iter_mut().enumerate() {
+            fill_columns(simd, &self.parts, self.frame, &unknowns, tile, &mut columns);
+            residual.add_columns(simd, 1.0, &columns, &values);
+            self.equations.add(simd, &columns, residual);
         });
         self.equations.solve(|index| precisions[index]);
         self.equations.draw(&mut values, rng);
-        vectorised!(for (tile, residual) in self.residual.iter_mut().enumerate() {
-            fill_columns(&self.parts, self.frame, &unknowns, tile, &mut columns);
-            add_columns(residual, -1.0, &columns, &values);
+        with_simd!(simd => for (tile, residual) in self.residual.iter_mut().enumerate() {
+            fill_columns(simd, &self.parts, self.frame, &unknowns, tile, &mut columns);
+            residual.add_columns(simd, -1.0, &columns, &values);
         });
         for ((part, unknown), value) in unknowns.into_iter().zip(values) {
             let state = &mut self.parts[part];
@@ -191,7 +205,8 @@ impl<'a> Chain<'a> {
     fn choose_unknowns(&self, with_trees: bool, rng: &mut Stream) -> Vec<(usize, Unknown)> {
         let mut unknowns = Vec::new();
         for (part, state) in self.parts.iter().enumerate() {
-            let active = (state.slopes.slopes.iter().enumerate()).filter(|(_, slope)| slope.class > 0);
+            let active =
+                (state.slopes.slopes.iter().enumerate()).filter(|(_, slope)| slope.class > 0);
             unknowns.extend(active.map(|(index, _)| (part, Unknown::Slope(index))));
         }
         while unknowns.len() > MOST_JOINT_SLOPES {
@@ -227,6 +242,7 @@ impl<'a> Chain<'a> {
 
 #[inline(always)]
 fn fill_columns(
+    simd: impl Simd,
     parts: &[PartState],
     frame: &Frame,
     unknowns: &[(usize, Unknown)],
@@ -239,7 +255,7 @@ fn fill_columns(
             Unknown::Intercept => *column = *root,
             Unknown::Slope(index) => {
                 let term = &frame.terms[state.slopes.slopes[index].term][tile];
-                column.set(|row| root[row] * term[row]);
+                column.set_product(simd, root, term);
             }
             Unknown::Forest => *column = state.forest.fit[tile],
         }

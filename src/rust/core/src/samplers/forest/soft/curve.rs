@@ -43,7 +43,15 @@ impl Curve {
 
     pub fn to_numbers(self) -> [f64; Self::NUMBERS] {
         let kind = f32::from(u8::from(self.is_bend));
-        [kind, self.steepness, self.offset, self.height, self.slope, self.level].map(f64::from)
+        [
+            kind,
+            self.steepness,
+            self.offset,
+            self.height,
+            self.slope,
+            self.level,
+        ]
+        .map(f64::from)
     }
 
     #[inline(always)]
@@ -132,14 +140,20 @@ impl CurvePrior {
     fn place(&self, shape: usize, rank: f64) -> PlacedCurve {
         let (is_bend, width) = SHAPES[shape];
         let position = rank * (GRID - 1) as f64;
-        let (below, above) = (self.grid[position as usize], self.grid[position as usize + 1]);
+        let (below, above) = (
+            self.grid[position as usize],
+            self.grid[position as usize + 1],
+        );
         let centre = below + position.fract() * (above - below);
         let steepness = 0.5 / (width * self.variance.sqrt());
         let offset = 0.5 - centre * steepness;
         let form = if is_bend { bend } else { smoothstep };
         let mut sums = [0.0; 5];
         for point in self.grid {
-            let (x, y) = (point - self.mean, f64::from(form((steepness * point + offset) as f32)));
+            let (x, y) = (
+                point - self.mean,
+                f64::from(form((steepness * point + offset) as f32)),
+            );
             for (sum, value) in sums.iter_mut().zip([x, y, x * x, x * y, y * y]) {
                 *sum += value / GRID as f64;
             }
@@ -148,7 +162,12 @@ impl CurvePrior {
         let (trend, height) = if is_bend {
             let trend = (xy - x * y) / (xx - x * x).max(1e-6);
             let variance = yy - y * y - trend * (xy - x * y);
-            (trend, (variance + LEAST_VARIANCE / (2.0 * width).powi(2)).sqrt().recip())
+            (
+                trend,
+                (variance + LEAST_VARIANCE / (2.0 * width).powi(2))
+                    .sqrt()
+                    .recip(),
+            )
         } else {
             (0.0, 2.0)
         };

@@ -3,6 +3,8 @@
 //! They are solved once for every proposal, mostly with two or three unknowns, so nothing here
 //! allocates after the first use.
 
+use pulp::Simd;
+
 use super::tile::{Dot, Tile};
 use crate::numerics::random::{Draw, Stream};
 
@@ -34,13 +36,20 @@ impl Equations {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, columns: &[Tile], response: &Tile) {
+    pub fn add(&mut self, simd: impl Simd, columns: &[Tile], response: &Tile) {
         for (row, column) in columns[..self.size].iter().enumerate() {
             let sums = &mut self.sums[row_start(row)..row_start(row + 1)];
-            for (sum, earlier) in sums.iter_mut().zip(&columns[..=row]) {
-                sum.add(column, earlier);
+            for (index, sum) in sums.iter_mut().enumerate() {
+                sum.add(
+                    simd,
+                    column,
+                    if index <= row {
+                        &columns[index]
+                    } else {
+                        response
+                    },
+                );
             }
-            sums[row + 1].add(column, response);
         }
     }
 

@@ -1,13 +1,14 @@
 //! One part's forest: a Metropolis step for each tree with its leaves integrated out.
 
+use pulp::Simd;
+
 use super::curve::{CurvePrior, PlacedCurve};
 use super::design::{Basis, Design, Frame, Part};
 use super::equations::Equations;
-use super::gates::{add_columns, spread, WIDTHS};
+use super::gates::{spread, WIDTHS};
 use super::shares::{draw_class, Shares};
-use super::tile::{Column, Tile};
+use super::tile::{with_simd, Column, Tile};
 use crate::numerics::random::{Draw, Stream};
-use crate::numerics::simd::vectorised;
 use crate::numerics::slice::slice_step;
 use crate::samplers::forest::{Proposal, Rule, Tree, TreePrior, MOST_LEAVES};
 use crate::Result;
@@ -95,7 +96,7 @@ impl Forest {
         self.fit.fill(Tile::ZERO);
         for index in 0..self.shapes.len() {
             let proposal = self.propose(&self.shapes[index], rng);
-            vectorised!(self.update_tree(index, proposal, rows, rng));
+            with_simd!(simd => self.update_tree(simd, index, proposal, rows, rng));
         }
     }
 
@@ -143,6 +144,7 @@ impl Forest {
     #[inline(always)]
     fn update_tree(
         &mut self,
+        simd: impl Simd,
         index: usize,
         proposal: Option<(Shape, f64)>,
         rows: &mut Rows,
@@ -159,14 +161,18 @@ impl Forest {
         let (shape, values) = (&mut self.shapes[index], &mut self.values[index]);
         let [mut current, proposed] = self.equations.each_mut();
         current.reset(values.len());
-        proposed.reset(proposal.as_ref().map_or(0, |(new, _)| new.tree.leaf_count()));
+        proposed.reset(
+            proposal
+                .as_ref()
+                .map_or(0, |(new, _)| new.tree.leaf_count()),
+        );
         for (tile, residual) in rows.residual.iter_mut().enumerate() {
-            leaves.fill(shape, tile, &mut self.leaves);
-            add_columns(residual, 1.0, &self.leaves, values);
-            current.add(&self.leaves, residual);
+            leaves.fill(simd, shape, tile, &mut self.leaves);
+            residual.add_columns(simd, 1.0, &self.leaves, values);
+            current.add(simd, &self.leaves, residual);
             if let Some((new, _)) = &proposal {
-                leaves.fill(new, tile, &mut self.leaves);
-                proposed.add(&self.leaves, residual);
+                leaves.fill(simd, new, tile, &mut self.leaves);
+                proposed.add(simd, &self.leaves, residual);
             }
         }
         let evidence = current.solve(|_| precision);
@@ -177,12 +183,11 @@ impl Forest {
         }
         current.draw(values, rng);
         for (tile, (residual, fit)) in rows.residual.iter_mut().zip(&mut self.fit).enumerate() {
-            leaves.fill(shape, tile, &mut self.leaves);
-            let (sum, others) = self.leaves.split_first_mut().expect("a tree has a leaf");
-            sum.update(|_, share| share * values[0]);
-            add_columns(sum, 1.0, others, &values[1..]);
-            residual.update(|row, value| value - sum[row]);
-            fit.update(|row, value| value + sum[row]);
+            leaves.fill(simd, shape, tile, &mut self.leaves);
+            let mut sum = Tile::ZERO;
+            sum.add_columns(simd, 1.0, &self.leaves, values);
+            residual.add_scaled(simd, -1.0, &sum);
+            fit.add_scaled(simd, 1.0, &sum);
         }
     }
 
@@ -226,15 +231,23 @@ struct Leaves<'a> {
 
 impl Leaves<'_> {
     #[inline(always)]
-    fn fill(&self, shape: &Shape, tile: usize, leaves: &mut [Tile]) {
+    fn fill<S: Simd>(&self, simd: S, shape: &Shape, tile: usize, leaves: &mut [Tile]) {
         let root = &self.root[tile];
         if let Some(input) = self.input {
             let curve = shape.curve.curve.at(&self.frame.inputs[input][tile]);
-            leaves[0].set(|row| root[row] * curve[row]);
+            leaves[0].set_product(simd, root, &curve);
         } else {
-            leaves[0] = *root;
+            leaves[0].set_product(simd, root, &Tile::ONE);
         }
         let nodes = shape.tree.nodes();
-        spread(nodes, shape.width, self.cut_counts, self.frame, tile, leaves);
+        spread(
+            simd,
+            nodes,
+            shape.width,
+            self.cut_counts,
+            self.frame,
+            tile,
+            leaves,
+        );
     }
 }

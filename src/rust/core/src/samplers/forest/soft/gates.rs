@@ -1,5 +1,7 @@
 //! How a soft tree shares each row among its leaves.
 
+use pulp::Simd;
+
 use super::design::Frame;
 use super::tile::Tile;
 use crate::samplers::forest::{Node, MOST_LEAVES};
@@ -31,6 +33,7 @@ pub fn smoothstep(x: f32) -> f32 {
 /// trees keep their leaf values in that order too.
 #[inline(always)]
 pub fn spread(
+    simd: impl Simd,
     nodes: &[Node],
     width: u8,
     cut_counts: &[u8],
@@ -48,7 +51,7 @@ pub fn spread(
             let (used, unused) = leaves.split_at_mut(free);
             let axis = &frame.axes[usize::from(rule.variable)][tile];
             let gate = [steepness, 0.5 - centre * steepness];
-            split(&mut used[current], &mut unused[0], axis, gate);
+            split(simd, &mut used[current], &mut unused[0], axis, gate);
             waiting[depth] = free as u8;
             (depth, free) = (depth + 1, free + 1);
         } else if depth > 0 {
@@ -58,18 +61,27 @@ pub fn spread(
     }
 }
 
+/// Moves the share `smoothstep(axis * steepness + offset)` of each row from `left` to `right`.
 #[inline(always)]
-fn split(left: &mut Tile, right: &mut Tile, axis: &Tile, [steepness, offset]: [f32; 2]) {
-    for ((left, right), x) in left.iter_mut().zip(right.iter_mut()).zip(axis.iter()) {
-        *right = *left * smoothstep(x * steepness + offset);
-        *left -= *right;
-    }
-}
-
-/// Adds `sign` times each column times its coefficient.
-#[inline(always)]
-pub fn add_columns(total: &mut Tile, sign: f32, columns: &[Tile], coefficients: &[f32]) {
-    for (column, coefficient) in columns.iter().zip(coefficients) {
-        total.add_scaled(sign * coefficient, column);
-    }
+fn split<S: Simd>(simd: S, left: &mut Tile, right: &mut Tile, axis: &Tile, gate: [f32; 2]) {
+    let (steepness, offset) = (simd.splat_f32s(gate[0]), simd.splat_f32s(gate[1]));
+    let (zero, one, three) = (
+        simd.splat_f32s(0.0),
+        simd.splat_f32s(1.0),
+        simd.splat_f32s(3.0),
+    );
+    let right = S::as_mut_simd_f32s(&mut right[..]).0;
+    left.update_vectors::<S>(
+        #[inline(always)]
+        |index, share| {
+            let x = simd.add_f32s(simd.mul_f32s(axis.vector::<S>(index), steepness), offset);
+            let x = simd.min_f32s(simd.max_f32s(x, zero), one);
+            let gate = simd.mul_f32s(
+                simd.mul_f32s(x, x),
+                simd.sub_f32s(three, simd.add_f32s(x, x)),
+            );
+            right[index] = simd.mul_f32s(share, gate);
+            simd.sub_f32s(share, right[index])
+        },
+    );
 }

@@ -25,5 +25,8 @@ pub use tails::degrees_of_freedom;
 pub use tile::{to_column, Column, Tile, TILE};
 
 pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+    std::env::var(name)
+        .ok()
+        .and_then(|v| v.parse().ok())
+        .unwrap_or(default)
 }

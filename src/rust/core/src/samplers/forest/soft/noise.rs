@@ -2,11 +2,12 @@
 //! between rows. The precision is a product of a few stumps (after Pratola et al. 2020), each of
 //! which is switched off unless the data call for it.
 
+use pulp::Simd;
 use rand::Rng;
 use statrs::function::gamma::ln_gamma;
 
 use super::design::Frame;
-use super::tile::{to_column, values_of, Column, Dot, Tile, TILE};
+use super::tile::{to_column, values_of, with_simd, Column, Dot, Tile, TILE};
 use crate::numerics::random::{Draw, Stream};
 use crate::numerics::simd::vectorised;
 
@@ -56,8 +57,8 @@ impl Stump {
     #[inline(always)]
     pub fn multiply(&self, out: &mut Tile, frame: &Frame, tile: usize) {
         if self.is_on() {
-            let (axis, [below, above]) = (&frame.axes[self.axis][tile], self.factors);
-            out.update(|row, value| value * if axis[row] > self.cut { above } else { below });
+            let (axis, cut, [below, above]) = (frame.axes[self.axis][tile], self.cut, self.factors);
+            out.update(|row, value| value * if axis[row] > cut { above } else { below });
         }
     }
 
@@ -113,7 +114,13 @@ impl Noise {
     }
 
     /// Updates everything given the `errors`, and writes one over each row's SD to `whitener`.
-    pub fn update(&mut self, frame: &Frame, errors: &[Tile], whitener: &mut [Tile], rng: &mut Stream) {
+    pub fn update(
+        &mut self,
+        frame: &Frame,
+        errors: &[Tile],
+        whitener: &mut [Tile],
+        rng: &mut Stream,
+    ) {
         self.squares = self.precisions(frame);
         for (squares, errors) in self.squares.iter_mut().zip(errors) {
             squares.update(|row, value| value * (errors[row] * errors[row] + LEAST_SQUARE));
@@ -128,7 +135,8 @@ impl Noise {
         let squares = self.sum_of_squares() / self.precision;
         self.precision = rng.gamma(shape + 0.5 * frame.rows as f64) / (scale + 0.5 * squares);
         let precisions = self.precisions(frame);
-        for ((whitener, precision), latent) in whitener.iter_mut().zip(precisions).zip(&self.latent) {
+        for ((whitener, precision), latent) in whitener.iter_mut().zip(precisions).zip(&self.latent)
+        {
             whitener.set(|row| (precision[row] * latent[row]).sqrt());
         }
     }
@@ -159,7 +167,7 @@ impl Noise {
         let proposed = (!old.is_on() || rng.uniform() < 0.5).then(|| self.draw_cut(frame, rng));
         let [current, proposed] = [current, proposed].map(|cut| {
             let (axis, cut) = cut?;
-            let above = vectorised!(self.above(&frame.axes[axis], cut));
+            let above = with_simd!(simd => self.above(simd, &frame.axes[axis], cut));
             let below = [frame.rows as f64 - above[0], (total - above[1]).max(0.0)];
             Some((axis, cut, [below, above]))
         });
@@ -181,19 +189,19 @@ impl Noise {
 
     fn sum_of_squares(&self) -> f64 {
         let mut sum = Dot::default();
-        vectorised!(for squares in &self.squares {
-            sum.add(squares, &Tile::ONE);
+        with_simd!(simd => for squares in &self.squares {
+            sum.add(simd, squares, &Tile::ONE);
         });
         sum.total()
     }
 
     #[inline(always)]
-    fn above(&self, axis: &[Tile], cut: f32) -> Side {
+    fn above(&self, simd: impl Simd, axis: &[Tile], cut: f32) -> Side {
         let mut sums = [Dot::default(); 2];
         for ((axis, present), squares) in axis.iter().zip(&self.present).zip(&self.squares) {
             let is_above = Tile::from_fn(|row| if axis[row] > cut { 1.0 } else { 0.0 });
-            sums[0].add(&is_above, present);
-            sums[1].add(&is_above, squares);
+            sums[0].add(simd, &is_above, present);
+            sums[1].add(simd, &is_above, squares);
         }
         [sums[0].total(), sums[1].total()]
     }

@@ -1,12 +1,13 @@
 //! Sparse linear terms. A slope is zero or normal with one of three SDs, and each group of terms
 //! learns the shares of these classes, so that a few large effects and many small ones both fit.
 
+use pulp::Simd;
+
 use super::design::Part;
 use super::forest::Rows;
 use super::shares::{draw_class, Shares};
-use super::tile::{Dot, Tile};
+use super::tile::{with_simd, Dot, Tile};
 use crate::numerics::random::{Draw, Stream};
-use crate::numerics::simd::vectorised;
 
 /// Each class's SD, as a share of the largest.
 pub const CLASS_SDS: [f64; 4] = [0.0, 0.1, 0.3, 1.0];
@@ -39,7 +40,11 @@ impl Slopes {
         }
         Self {
             slopes,
-            shares: part.groups.iter().map(|group| Shares::new(group.shapes)).collect(),
+            shares: part
+                .groups
+                .iter()
+                .map(|group| Shares::new(group.shapes))
+                .collect(),
             largest_sd: part.slope_sd,
         }
     }
@@ -53,7 +58,7 @@ impl Slopes {
         let variances = [0, 1, 2, 3].map(|class| self.variance(class));
         for slope in &mut self.slopes {
             let term = &rows.frame.terms[slope.term];
-            let [squares, product] = vectorised!(products(term, rows));
+            let [squares, product] = with_simd!(simd => products(simd, term, rows));
             let score = product + squares * f64::from(slope.value);
             let posterior = variances.map(|variance| variance / (1.0 + squares * variance));
             let mut weights = self.shares[slope.group].weights;
@@ -66,7 +71,7 @@ impl Slopes {
             let variance = posterior[usize::from(slope.class)];
             let value = (score * variance + variance.sqrt() * rng.normal()) as f32;
             if value != slope.value {
-                vectorised!(subtract(value - slope.value, term, rows));
+                with_simd!(simd => subtract(simd, value - slope.value, term, rows));
                 slope.value = value;
             }
         }
@@ -79,19 +84,21 @@ impl Slopes {
 
 /// A term's column times itself, and times the residual.
 #[inline(always)]
-fn products(term: &[Tile], rows: &Rows) -> [f64; 2] {
-    let mut sums = [Dot::default(); 2];
-    for ((term, root), residual) in term.iter().zip(rows.root).zip(rows.residual.iter()) {
-        let column = Tile::from_fn(|row| term[row] * root[row]);
-        sums[0].add(&column, &column);
-        sums[1].add(&column, residual);
+fn products(simd: impl Simd, term: &[Tile], rows: &Rows) -> [f64; 2] {
+    let (mut sums, mut column) = ([Dot::default(); 2], Tile::ZERO);
+    for (tile, residual) in rows.residual.iter().enumerate() {
+        column.set_product(simd, &term[tile], &rows.root[tile]);
+        sums[0].add(simd, &column, &column);
+        sums[1].add(simd, &column, residual);
     }
     [sums[0].total(), sums[1].total()]
 }
 
 #[inline(always)]
-fn subtract(change: f32, term: &[Tile], rows: &mut Rows) {
-    for ((term, root), residual) in term.iter().zip(rows.root).zip(rows.residual.iter_mut()) {
-        residual.update(|row, value| value - change * term[row] * root[row]);
+fn subtract(simd: impl Simd, change: f32, term: &[Tile], rows: &mut Rows) {
+    let mut column = Tile::ZERO;
+    for (tile, residual) in rows.residual.iter_mut().enumerate() {
+        column.set_product(simd, &term[tile], &rows.root[tile]);
+        residual.add_scaled(simd, -change, &column);
     }
 }

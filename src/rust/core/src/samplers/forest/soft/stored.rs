@@ -1,12 +1,13 @@
 //! The kept draws of a regression, and its mean and error scale for any rows.
 
+use pulp::Simd;
+
 use super::chain::Chain;
 use super::curve::Curve;
 use super::design::{Basis, Design, Frame};
-use super::gates::{add_columns, spread, WIDTHS};
+use super::gates::{spread, WIDTHS};
 use super::noise::{Stump, STUMPS};
-use super::tile::{Dot, Tile, TILE};
-use crate::numerics::simd::vectorised;
+use super::tile::{with_simd, Dot, Tile, TILE};
 use crate::samplers::forest::{ForestDraws, MOST_LEAVES};
 use crate::{Error, Result};
 
@@ -79,7 +80,11 @@ impl Draws {
     pub fn new(design: &Design) -> Self {
         let parts = design.parts.iter().map(|part| PartDraws {
             basis: part.basis.clone(),
-            terms: part.groups.iter().flat_map(|group| group.terms.clone()).collect(),
+            terms: part
+                .groups
+                .iter()
+                .flat_map(|group| group.terms.clone())
+                .collect(),
             coefficients: Vec::new(),
             forest: ForestDraws::new(part.trees),
             widths: Vec::new(),
@@ -97,7 +102,8 @@ impl Draws {
         for (kept, state) in self.parts.iter_mut().zip(&chain.parts) {
             kept.coefficients.push(state.intercept.into());
             let slopes = state.slopes.slopes.iter();
-            kept.coefficients.extend(slopes.map(|slope| f64::from(slope.value)));
+            kept.coefficients
+                .extend(slopes.map(|slope| f64::from(slope.value)));
             for (shape, values) in state.forest.shapes.iter().zip(&state.forest.values) {
                 kept.forest.push(&shape.tree, values.iter().copied());
                 kept.widths.push(shape.width);
@@ -108,7 +114,8 @@ impl Draws {
         }
         if let Some(noise) = &chain.noise {
             self.noise.push(noise.precision);
-            self.noise.extend(noise.stumps.iter().flat_map(|stump| stump.to_numbers()));
+            self.noise
+                .extend(noise.stumps.iter().flat_map(|stump| stump.to_numbers()));
         }
     }
 
@@ -141,7 +148,10 @@ impl Draws {
                 && part.terms.iter().all(|&term| term < terms)
                 && part.coefficients.len() == self.count() * (1 + part.terms.len())
                 && part.widths.len() == trees
-                && part.widths.iter().all(|&width| usize::from(width) < WIDTHS.len())
+                && part
+                    .widths
+                    .iter()
+                    .all(|&width| usize::from(width) < WIDTHS.len())
                 && part.curves.len() == curves * Curve::NUMBERS
                 && finite(&part.coefficients)
                 && finite(&part.curves)
@@ -155,7 +165,6 @@ impl Draws {
 
     /// The mean as a function of the input `free`, for each frame of one tile. The frames may differ
     /// only in their inputs, and in axes that no part with a `Basis::Product` splits on.
-    #[inline(always)]
     pub fn sections<'a, const N: usize>(
         &self,
         draw: usize,
@@ -163,6 +172,19 @@ impl Draws {
         free: usize,
         workspace: &'a mut Workspace<N>,
     ) -> &'a [Section; N] {
+        with_simd!(simd => self.fill_sections(simd, draw, frames, free, workspace));
+        &workspace.sections
+    }
+
+    #[inline(always)]
+    fn fill_sections<const N: usize>(
+        &self,
+        simd: impl Simd,
+        draw: usize,
+        frames: &[Frame; N],
+        free: usize,
+        workspace: &mut Workspace<N>,
+    ) {
         let Workspace { leaves, sections } = workspace;
         for section in sections.iter_mut() {
             (section.level, section.slope) = (Tile::ZERO, Tile::ZERO);
@@ -171,13 +193,17 @@ impl Draws {
         for part in &self.parts {
             match &part.basis {
                 Basis::Product(inputs) => {
-                    let value = self.coefficient(part, draw, &frames[0], leaves);
+                    let value = self.coefficient(simd, part, draw, &frames[0], leaves);
                     for (section, frame) in sections.iter_mut().zip(frames) {
                         let mut product = value;
                         part.basis.multiply(&mut product, frame, 0, Some(free));
                         let is_slope = inputs.contains(&free);
-                        let total = if is_slope { &mut section.slope } else { &mut section.level };
-                        total.add_scaled(1.0, &product);
+                        let total = if is_slope {
+                            &mut section.slope
+                        } else {
+                            &mut section.level
+                        };
+                        total.add_scaled(simd, 1.0, &product);
                     }
                 }
                 &Basis::Curves(input) => {
@@ -186,33 +212,41 @@ impl Draws {
                         let curve = Curve::from_numbers(&part.curves[index * Curve::NUMBERS..]);
                         for (section, frame) in sections.iter_mut().zip(frames) {
                             let mut height = Tile::ZERO;
-                            self.add_tree(&mut height, part, [draw, tree], frame, leaves);
+                            self.add_tree(simd, &mut height, part, [draw, tree], frame, leaves);
                             if input == free {
                                 section.curves.push((curve, height));
                             } else {
                                 let curve = curve.at(&frame.inputs[input][0]);
-                                section.level.update(|row, sum| sum + height[row] * curve[row]);
+                                section
+                                    .level
+                                    .update(|row, sum| sum + height[row] * curve[row]);
                             }
                         }
                     }
                 }
             }
         }
-        sections
     }
 
     /// What a part's basis is multiplied by.
     #[inline(always)]
-    fn coefficient(&self, part: &PartDraws, draw: usize, frame: &Frame, leaves: &mut [Tile]) -> Tile {
+    fn coefficient(
+        &self,
+        simd: impl Simd,
+        part: &PartDraws,
+        draw: usize,
+        frame: &Frame,
+        leaves: &mut [Tile],
+    ) -> Tile {
         let coefficients = &part.coefficients[draw * (1 + part.terms.len())..];
         let mut value = Tile::from_fn(|_| coefficients[0] as f32);
         for (&term, &slope) in part.terms.iter().zip(&coefficients[1..]) {
             if slope != 0.0 {
-                value.add_scaled(slope as f32, &frame.terms[term][0]);
+                value.add_scaled(simd, slope as f32, &frame.terms[term][0]);
             }
         }
         for tree in 0..part.forest.trees() {
-            self.add_tree(&mut value, part, [draw, tree], frame, leaves);
+            self.add_tree(simd, &mut value, part, [draw, tree], frame, leaves);
         }
         value
     }
@@ -220,6 +254,7 @@ impl Draws {
     #[inline(always)]
     fn add_tree(
         &self,
+        simd: impl Simd,
         total: &mut Tile,
         part: &PartDraws,
         [draw, tree]: [usize; 2],
@@ -229,8 +264,8 @@ impl Draws {
         let width = part.widths[draw * part.forest.trees() + tree];
         let tree = part.forest.tree(draw, tree);
         leaves[0] = Tile::ONE;
-        spread(tree.nodes, width, &self.cut_counts, frame, 0, leaves);
-        add_columns(total, 1.0, leaves, tree.values);
+        spread(simd, tree.nodes, width, &self.cut_counts, frame, 0, leaves);
+        total.add_columns(simd, 1.0, leaves, tree.values);
     }
 
     /// The scale of a continuous response's errors in one tile of the frame.
@@ -251,10 +286,10 @@ impl Draws {
             return None;
         }
         let mut sum = Dot::default();
-        vectorised!(for tile in 0..frame.rows.div_ceil(TILE) {
+        with_simd!(simd => for tile in 0..frame.rows.div_ceil(TILE) {
             let mut scale = self.error_scale(draw, frame, tile);
             scale[TILE.min(frame.rows - tile * TILE)..].fill(0.0);
-            sum.add(&scale, &scale);
+            sum.add(simd, &scale, &scale);
         });
         Some((sum.total() / frame.rows as f64).sqrt())
     }

@@ -19,7 +19,9 @@ pub fn degrees_of_freedom(residuals: &[f64]) -> f64 {
     let variance = average(&centred, |x| x * x);
     let normal = -0.5 * (std::f64::consts::TAU * variance).ln() - 0.5;
     let fits = CANDIDATES.map(|df| Student::fit(&centred, df, variance));
-    let best = fits.iter().max_by(|a, b| a.log_density.total_cmp(&b.log_density));
+    let best = fits
+        .iter()
+        .max_by(|a, b| a.log_density.total_cmp(&b.log_density));
     best.filter(|fit| (fit.log_density - normal) * centred.len() as f64 > LEAST_GAIN)
         .filter(|fit| fit.skew(&centred).abs() < MOST_SKEW)
         .map_or(f64::INFINITY, |fit| fit.df)
@@ -58,7 +60,9 @@ impl Student {
 
     /// Hausman's statistic for the difference between the mean and the centre under Student's t.
     fn skew(&self, centred: &[f64]) -> f64 {
-        let slope = average(centred, |x| (self.spread - x * x) / (self.spread + x * x).powi(2));
+        let slope = average(centred, |x| {
+            (self.spread - x * x) / (self.spread + x * x).powi(2)
+        });
         let influence = |x: f64| x - x / (self.spread + x * x) / slope;
         let variance = average(centred, |x| influence(x).powi(2)) / centred.len() as f64;
         average(centred, influence) / variance.sqrt()

@@ -4,7 +4,28 @@
 
 use std::ops::{Deref, DerefMut};
 
+use pulp::Simd;
+
 pub const TILE: usize = 128;
+
+/// Like `vectorised!`, and names the instruction set for kernels that spell out their vector
+/// operations. The compiler does not find them reliably where tiles might overlap.
+macro_rules! with_simd {
+    ($simd:ident => $body:expr) => {
+        match $crate::numerics::simd::arch() {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            pulp::Arch::V3($simd) => $simd.vectorize($crate::numerics::simd::once(
+                #[inline(always)]
+                || $body,
+            )),
+            _ => {
+                let $simd = pulp::Scalar128b;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_simd;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(align(64))]
@@ -54,9 +75,48 @@ impl Tile {
         }
     }
 
+    /// Like `update`, for each vector of rows.
     #[inline(always)]
-    pub fn add_scaled(&mut self, scale: f32, other: &Self) {
-        self.update(|row, value| value + scale * other[row]);
+    pub fn update_vectors<S: Simd>(&mut self, mut value: impl FnMut(usize, S::f32s) -> S::f32s) {
+        for (index, vector) in S::as_mut_simd_f32s(&mut self.0).0.iter_mut().enumerate() {
+            *vector = value(index, *vector);
+        }
+    }
+
+    #[inline(always)]
+    pub fn vector<S: Simd>(&self, index: usize) -> S::f32s {
+        S::as_simd_f32s(&self.0).0[index]
+    }
+
+    #[inline(always)]
+    pub fn add_scaled<S: Simd>(&mut self, simd: S, scale: f32, other: &Self) {
+        let scale = simd.splat_f32s(scale);
+        self.update_vectors::<S>(
+            #[inline(always)]
+            |index, value| simd.add_f32s(value, simd.mul_f32s(scale, other.vector::<S>(index))),
+        );
+    }
+
+    /// Adds `sign` times each column times its coefficient.
+    #[inline(always)]
+    pub fn add_columns(
+        &mut self,
+        simd: impl Simd,
+        sign: f32,
+        columns: &[Self],
+        coefficients: &[f32],
+    ) {
+        for (index, coefficient) in coefficients.iter().enumerate() {
+            self.add_scaled(simd, sign * coefficient, &columns[index]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_product<S: Simd>(&mut self, simd: S, left: &Self, right: &Self) {
+        self.update_vectors::<S>(
+            #[inline(always)]
+            |index, _| simd.mul_f32s(left.vector::<S>(index), right.vector::<S>(index)),
+        );
     }
 }
 
@@ -79,23 +139,38 @@ impl DerefMut for Tile {
 /// A dot product over many tiles: single precision within each, double precision across them, and
 /// the same order of additions on every instruction set.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Dot([f64; 8]);
+pub struct Dot([f64; 4]);
 
 impl Dot {
     #[inline(always)]
-    pub fn add(&mut self, left: &Tile, right: &Tile) {
-        for lane in 0..8 {
-            let product = |step: usize| left[8 * step + lane] * right[8 * step + lane];
-            let four = |step| {
-                (product(step) + product(step + 1)) + (product(step + 2) + product(step + 3))
-            };
-            self.0[lane] += f64::from((four(0) + four(4)) + (four(8) + four(12)));
+    pub fn add<S: Simd>(&mut self, simd: S, left: &Tile, right: &Tile) {
+        let mut lanes = [0.0; 8];
+        let vectors = S::as_mut_simd_f32s(&mut lanes).0;
+        let stride = vectors.len();
+        for (first, vector) in vectors.iter_mut().enumerate() {
+            let mut sums = [simd.splat_f32s(0.0); 4];
+            for step in 0..TILE / 8 {
+                let index = first + stride * step;
+                let product = simd.mul_f32s(left.vector::<S>(index), right.vector::<S>(index));
+                let sum = &mut sums[step % 4];
+                *sum = if step < 4 {
+                    product
+                } else {
+                    simd.add_f32s(*sum, product)
+                };
+            }
+            *vector = simd.add_f32s(
+                simd.add_f32s(sums[0], sums[1]),
+                simd.add_f32s(sums[2], sums[3]),
+            );
+        }
+        for lane in 0..4 {
+            self.0[lane] += f64::from(lanes[lane] + lanes[lane + 4]);
         }
     }
 
     #[inline(always)]
     pub fn total(&self) -> f64 {
-        let half = |lane: usize| self.0[lane] + self.0[lane + 4];
-        (half(0) + half(2)) + (half(1) + half(3))
+        (self.0[0] + self.0[2]) + (self.0[1] + self.0[3])
     }
 }
