@@ -26,7 +26,7 @@ hmbart(
   argM = list(),
   argY = list(),
   ...,
-  method = c("paper", "structured"),
+  method = c("structured", "paper"),
   contrast = NULL,
   chains = NULL,
   cores = NULL

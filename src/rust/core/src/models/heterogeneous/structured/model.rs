@@ -5,9 +5,7 @@ use std::ops::Range;
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use crate::models::heterogeneous::People;
 use crate::numerics::simd::vectorised;
-fn normal_cdf(x: f64) -> f64 {
-    0.5 * statrs::function::erf::erfc(-x * std::f64::consts::FRAC_1_SQRT_2)
-}
+use crate::numerics::special::normal_cdf;
 use crate::samplers::forest::soft::{Draws, Frame, Tile, Workspace};
 
 /// How many equally likely values stand for the distribution of the mediator's errors.
