@@ -151,7 +151,6 @@ hard_scenarios <- list(
   )
 )
 
-# The paper's method does not fit these.
 binary_scenarios <- list(
   binary_mediator = scenario(
     columns(5, rnorm),
