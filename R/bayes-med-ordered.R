@@ -31,6 +31,9 @@
 #'   data's units: normal with variance 1,000, inverse-gamma(0.001, 0.001) and
 #'   inverse-Wishart(2, 2I).
 #' @param ... Must be empty: later arguments are given by name.
+#' @param dag A causal diagram, as [dag_bayes_logit()] takes it. The fit then warns of whatever in
+#'   it would break identification, such as a confounder that is left out or that the exposure
+#'   affects, and [check_dag()] and `summary()` test it against the data.
 #' @param horizon,measure For a survival outcome, the time at which it is compared, and whether by
 #'   the chance of `"survival"` or by the restricted mean survival time, `"rmst"`. [at_horizon()]
 #'   changes either afterwards.
@@ -55,9 +58,9 @@
 #' @export
 bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = NULL,
                               formulas = NULL, family = NULL, contrast = NULL, prior = NULL, ...,
-                              horizon = NULL, measure = c("survival", "rmst"), chains = 4,
-                              iter = 2000, warmup = NULL, prior_only = FALSE, seed = NULL,
-                              cores = NULL) {
+                              dag = NULL, horizon = NULL, measure = c("survival", "rmst"),
+                              chains = 4, iter = 2000, warmup = NULL, prior_only = FALSE,
+                              seed = NULL, cores = NULL) {
   check_dots_empty(...)
   if (is_imputed(data)) {
     return(pool_imputations(bayes_med_ordered, as.list(environment())))
@@ -69,7 +72,11 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
   check_data_frame(data)
   named <- setdiff(formula_variables(formulas, data), c(exposure, mediators, outcome, covariates))
   sample <- prepare_sample(data, exposure, mediators, outcome, c(covariates, named))
-  defaults <- ordered_formulas(exposure, mediators, outcome, covariates)
+  formulas <- model_formulas(ordered_formulas(exposure, mediators, outcome, covariates), formulas)
+  dag <- if (!is.null(dag)) with_columns(read_dag(dag), data)
+  doubts <- if (!is.null(dag)) {
+    dag_doubts(dag, exposure, mediators, outcome, lapply(formulas, formula_predictors, data))
+  }
   fit_regressions(
     "throughline_ordered", sample,
     variables = list(
@@ -77,8 +84,8 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
       covariates = unname(c(covariates, named))
     ),
     contrast = resolve_contrast(sample, exposure, contrast),
-    formulas = model_formulas(defaults, formulas), family = family, prior = prior,
-    sampler = sampler, cores = cores, standardize = FALSE,
+    formulas = formulas, family = family, prior = prior,
+    sampler = sampler, cores = cores, standardize = FALSE, doubts = doubts, dag = dag,
     survival = resolve_survival(sample$data[[outcome]], horizon, measure)
   )
 }

@@ -2,11 +2,11 @@
 
 independence_limits <- list(rows = 5000, all_statements = 200, terms = 60, levels = 8, fewest = 20)
 
-# `columns` is a list of the user's columns. Gives `tests`, a data frame from the strongest evidence
+# Of a DAG `with_columns()`. Gives `tests`, a data frame from the strongest evidence
 # against the DAG to the weakest; `rows`, how many were used; and `untested`, why some were not.
-test_independences <- function(dag, columns) {
-  n_rows <- max(vapply(columns, NROW, 0))
-  rows <- round(seq(1, n_rows, length.out = min(n_rows, independence_limits$rows)))
+test_independences <- function(dag) {
+  columns <- dag$columns
+  rows <- tested_rows(columns)
   values <- Map(testable_column, columns, names(columns), list(rows))
   untested <- unlist(Filter(is.character, values))
   values <- Filter(Negate(is.character), values)
@@ -29,6 +29,11 @@ test_independences <- function(dag, columns) {
   tests <- tests[order(tests$p_value), ]
   row.names(tests) <- NULL
   list(tests = tests, rows = length(rows), untested = untested)
+}
+
+tested_rows <- function(columns) {
+  n_rows <- max(vapply(columns, NROW, 0), 1)
+  round(seq(1, n_rows, length.out = min(n_rows, independence_limits$rows)))
 }
 
 # Doubles or a factor, or else the reason why the column cannot be tested.

@@ -81,21 +81,29 @@ dag_analysis <- function(x, exposure, outcome, question_needed = TRUE) {
   c(list(dag = dag), if (is_asked) dag_question(dag, exposure, outcome))
 }
 
+has_dag <- function(fit) {
+  !is.null(completed_fits(fit)[[1]][["dag"]])
+}
+
 fit_analysis <- function(fit) {
-  if (is.null(fit$dag)) {
+  check_fit(fit)
+  single <- completed_fits(fit)[[1]]
+  if (!has_dag(fit)) {
     stop_dag("This fit has no DAG. Fit it again with {.arg dag}.")
   }
-  list(
-    dag = fit$dag, exposure = fit$variables$exposure, outcome = fit$variables$outcome,
-    mediators = fit$variables$mediators, effect = fit$adjustment$effect,
-    adjust = fit$adjustment$variables %||% fit$variables$covariates
+  c(
+    list(dag = single$dag, doubts = c(character(), fit$doubts), effect = single$adjustment$effect),
+    fit$variables[c("exposure", "mediators", "outcome")],
+    list(adjust = single$adjustment$variables %||% covariate_names(fit))
   )
 }
 
 # A fit keeps the data of all the DAG's variables, for the checks that run later. The columns are
 # shared with the user's until those change, except for a data.table's, which change in place.
-with_dag_columns <- function(dag, data) {
-  columns <- pick_columns(data, intersect(measured_variables(dag), names(data)))
+with_columns <- function(dag, data) {
+  check_data_frame(data)
+  check_dag_in_data(dag, data)
+  columns <- pick_columns(data, measured_variables(dag))
   dag$columns <- if (inherits(data, "data.table")) rlang::duplicate(columns) else columns
   dag
 }

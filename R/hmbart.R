@@ -35,6 +35,7 @@
 #' @param method `"structured"` or `"paper"`.
 #' @param contrast The two exposures to compare, as `c(reference, exposed)`. By default a
 #'   continuous exposure moves up by one standard deviation.
+#' @param dag A causal diagram to check the analysis against, as in [bayes_med_ordered()].
 #' @param chains The number of chains. By default, the method's own.
 #' @param cores The most threads to use. Results do not depend on it.
 #' @return A fit, for [mediation_effects()], [predict()][predict.throughline_hmbart], `summary()`
@@ -62,8 +63,8 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
                    emb_shrink = method == "paper", cluster_size = 5, n_burn_in = 2000,
                    n_after_burn_in = 500, n_process_samples = 1e5, seed = 42, fix = FALSE,
                    argT = list(), argM = list(), argY = list(), ...,
-                   method = c("structured", "paper"), contrast = NULL, chains = NULL,
-                   cores = NULL) {
+                   method = c("structured", "paper"), contrast = NULL, dag = NULL,
+                   chains = NULL, cores = NULL) {
   # nolint end
   check_dots_empty(...)
   method <- check_choice(method, "method", c("structured", "paper"))
@@ -86,10 +87,10 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
     )
   }
   variables <- list(exposure = t, mediators = m, outcome = y, covariates = X)
-  fit_hmbart(data, variables, contrast, settings, seed)
+  fit_hmbart(data, variables, contrast, settings, seed, dag)
 }
 
-fit_hmbart <- function(data, variables, contrast, settings, seed) {
+fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   if (is_imputed(data)) {
     return(pool_imputations(fit_hmbart, as.list(environment())))
   }
@@ -97,6 +98,8 @@ fit_hmbart <- function(data, variables, contrast, settings, seed) {
   check_column_names(variables$mediators, "mediator", single = TRUE)
   sample <- rlang::inject(prepare_sample(data, !!!unname(variables)))
   check_forest_variables(sample, variables, settings$method)
+  dag <- if (!is.null(dag)) with_columns(read_dag(dag), data)
+  doubts <- c(sample$doubts, if (!is.null(dag)) rlang::inject(dag_doubts(dag, !!!variables)))
   contrast <- resolve_contrast(sample, variables$exposure, contrast)
   coding <- list(variables = variables, sample = sample, contrast = contrast)
   coding$scales <- variable_scales(sample, variables)
@@ -115,7 +118,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed) {
   new_fit(
     c(paste0("throughline_hmbart_", settings$method), "throughline_hmbart"),
     variables, sample, contrast, settings[c("chains", "draws", "warmup", "seed")], summaries$means,
-    doubts = c(sample$doubts, model$doubts, overlap_doubts(coding, people, propensity)),
+    doubts = c(doubts, model$doubts, overlap_doubts(coding, people, propensity)), dag = dag,
     data = as.data.frame(data), X_name = variables$covariates,
     h_effects = align_rows(sample, published), p_effects = spread_between_people(published),
     effects = effects, propensity = in_units(propensity, coding$scales$exposure),

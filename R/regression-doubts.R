@@ -94,13 +94,19 @@ determined_doubt <- function(model, fit) {
   }
   rows <- vapply(model$groups, `[`, 0, 1)
   left <- sum(rows * model$least_squares$sd^2) / max(sum(rows) - n_coefficients(model), 1)
-  if (left < 0.02) {
-    doubt("determined", c(
-      "{.var {model$response}} is almost determined by",
-      "{.var {unique(unlist(column_uses(model$design)))}} (R-squared {floor(1e3 * (1 - left)) / 1e3}),",
-      "so the split of the effect between the paths rests on extrapolation."
-    ))
+  if (left < least_own_variation) {
+    determined_words(model$response, unique(unlist(column_uses(model$design))), left)
   }
+}
+
+least_own_variation <- 0.02
+
+determined_words <- function(mediator, causes, left) {
+  doubt("determined", c(
+    "{.var {mediator}} is almost determined by {.var {causes}}",
+    "(R-squared {floor(1e3 * (1 - left)) / 1e3}), so the split of the effect between the paths",
+    "rests on extrapolation."
+  ))
 }
 
 # A Gaussian mediator can take any value, but a term such as its log cannot follow it there.

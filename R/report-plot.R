@@ -23,7 +23,10 @@ plot.throughline_fit <- function(x, type = "effects", ...) {
 
 #' @export
 plot_types.throughline_fit <- function(fit) {
-  list(effects = plot_effects, diagram = plot_diagram, trace = plot_trace)
+  c(
+    list(effects = plot_effects, diagram = plot_diagram, trace = plot_trace),
+    if (has_dag(fit)) list(dag = plot_dag)
+  )
 }
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.

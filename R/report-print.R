@@ -189,7 +189,7 @@ summary_sections.throughline_fit <- function(fit, prob) {
   }
   sections[[paste0("Chains (", chains_words(fit), ")")]] <-
     table("paths", "difference", c("effect", "rhat", "ess"))
-  sections
+  c(sections, dag_sections(fit, prob))
 }
 
 chains_words <- function(fit) {

@@ -37,6 +37,7 @@ adjustment_sets(dag, "weight", "fracture")
 }
 \seealso{
 Other causal diagrams:
+\code{\link[=check_dag]{check_dag()}},
 \code{\link[=plot_dag]{plot_dag()}}
 }
 \concept{causal diagrams}

@@ -26,6 +26,7 @@ posterior::summarise_draws(posterior::as_draws_df(fit))
 \seealso{
 Other model checks:
 \code{\link{predictive}},
-\code{\link[=prior_summary.throughline_regression]{prior_summary.throughline_regression()}}
+\code{\link[=prior_summary.throughline_regression]{prior_summary.throughline_regression()}},
+\code{\link{sampler_plots}}
 }
 \concept{model checks}

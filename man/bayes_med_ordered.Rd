@@ -15,6 +15,7 @@ bayes_med_ordered(
   contrast = NULL,
   prior = NULL,
   ...,
+  dag = NULL,
   horizon = NULL,
   measure = c("survival", "rmst"),
   chains = 4,
@@ -58,6 +59,10 @@ inverse-Wishart(2, 2I).}
 
 \item{...}{Must be empty: later arguments are given by name.}
 
+\item{dag}{A causal diagram, as \code{\link[=dag_bayes_logit]{dag_bayes_logit()}} takes it. The fit then warns of whatever in
+it would break identification, such as a confounder that is left out or that the exposure
+affects, and \code{\link[=check_dag]{check_dag()}} and \code{summary()} test it against the data.}
+
 \item{horizon, measure}{For a survival outcome, the time at which it is compared, and whether by
 the chance of \code{"survival"} or by the restricted mean survival time, \code{"rmst"}. \code{\link[=at_horizon]{at_horizon()}}
 changes either afterwards.}
@@ -100,6 +105,7 @@ mediators. \emph{Statistical Modelling} 19, 634-652.
 }
 \seealso{
 Other fitting:
+\code{\link[=dag_bayes_logit]{dag_bayes_logit()}},
 \code{\link[=priors]{priors()}}
 }
 \concept{fitting}

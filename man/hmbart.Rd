@@ -28,6 +28,7 @@ hmbart(
   ...,
   method = c("structured", "paper"),
   contrast = NULL,
+  dag = NULL,
   chains = NULL,
   cores = NULL
 )
@@ -71,6 +72,8 @@ the error variance; and \code{alpha} (0.95) and \code{beta} (2), for the depth o
 
 \item{contrast}{The two exposures to compare, as \code{c(reference, exposed)}. By default a
 continuous exposure moves up by one standard deviation.}
+
+\item{dag}{A causal diagram to check the analysis against, as in \code{\link[=bayes_med_ordered]{bayes_med_ordered()}}.}
 
 \item{chains}{The number of chains. By default, the method's own.}
 

@@ -32,6 +32,7 @@ plot_dag(dag, "weight", "fracture", adjust = c("height", "smoke"))
 }
 \seealso{
 Other causal diagrams:
-\code{\link[=adjustment_sets]{adjustment_sets()}}
+\code{\link[=adjustment_sets]{adjustment_sets()}},
+\code{\link[=check_dag]{check_dag()}}
 }
 \concept{causal diagrams}

@@ -35,9 +35,11 @@ Other reading a fit:
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
+\code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
 \code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
-\code{\link[=raftery_lewis]{raftery_lewis()}}
+\code{\link[=raftery_lewis]{raftery_lewis()}},
+\code{\link{regression_plots}}
 }
 \concept{reading a fit}

@@ -66,6 +66,7 @@ pp_check(fit, response = "ohi")
 \seealso{
 Other model checks:
 \code{\link[=as_draws.throughline_fit]{as_draws.throughline_fit()}},
-\code{\link[=prior_summary.throughline_regression]{prior_summary.throughline_regression()}}
+\code{\link[=prior_summary.throughline_regression]{prior_summary.throughline_regression()}},
+\code{\link{sampler_plots}}
 }
 \concept{model checks}

@@ -27,6 +27,7 @@ prior_summary(fit)
 \seealso{
 Other model checks:
 \code{\link[=as_draws.throughline_fit]{as_draws.throughline_fit()}},
-\code{\link{predictive}}
+\code{\link{predictive}},
+\code{\link{sampler_plots}}
 }
 \concept{model checks}

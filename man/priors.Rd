@@ -82,6 +82,7 @@ prior_summary(fit)
 }
 \seealso{
 Other fitting:
-\code{\link[=bayes_med_ordered]{bayes_med_ordered()}}
+\code{\link[=bayes_med_ordered]{bayes_med_ordered()}},
+\code{\link[=dag_bayes_logit]{dag_bayes_logit()}}
 }
 \concept{fitting}

@@ -49,9 +49,11 @@ Other reading a fit:
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
+\code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
 \code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
-\code{\link[=print.throughline_fit]{print.throughline_fit()}}
+\code{\link[=print.throughline_fit]{print.throughline_fit()}},
+\code{\link{regression_plots}}
 }
 \concept{reading a fit}

@@ -1,0 +1,125 @@
+# nolint start: object_name_linter. The argument names are CLRtools'.
+
+#' Summarise a posterior and check its predictions
+#'
+#' Prints a summary of the parameters, draws their posterior distributions, and compares the mean
+#' and the standard deviation of simulated outcomes with the observed ones. This and the other
+#' five functions of its family have the arguments and the results of their namesakes in CLRtools.
+#'
+#' A fit from throughline needs no other argument. A fit from rstanarm or brms needs `data` and
+#' `outcome`. Any other Stan fit, or draws that [posterior::as_draws_array()] can read, also needs
+#' `ypredict`, or else `var.param` and `intercept`, and is then taken to be a plain logistic
+#' regression on those columns.
+#'
+#' @param model A fit from throughline or Stan.
+#' @param ypredict Simulated outcomes: a matrix of draws by rows of the data. By default they are
+#'   simulated here, from R's generator, and on large data from fewer draws (at least 100).
+#' @param data A data frame. For a throughline fit, by default the rows that it analysed.
+#' @param outcome The name of the outcome's column. For a throughline fit, a mediator's will do too.
+#' @param intercept The name of the intercept among a Stan fit's parameters.
+#' @param var.param The names of the parameters to show, themselves named by the columns that they
+#'   multiply, as in `c(age = "bAGE")`. A throughline fit takes a term of the outcome's model, or a
+#'   name from [posterior::as_draws()]. By default, every parameter but long vectors.
+#' @param rounding The number of decimals to print.
+#' @param prob The probability of the shaded intervals.
+#' @param point.est The estimate to mark: `"median"` or `"mean"`.
+#' @return Invisibly, a list of the ggplots `posterior_plot`, `ppc_pe` (the mean) and `ppc_sd`.
+#' @family CLRtools' functions
+#' @examples
+#' fit <- dag_bayes_logit(glow_simulated, "age -> { weight fracture }; weight -> fracture",
+#'   exposure = "weight", outcome = "fracture", iter = 1000, seed = 1
+#' )
+#' summarize_results(fit, rounding = 3, prob = 0.89)
+#' @export
+summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NULL, intercept = NULL,
+                              var.param = NULL, rounding = 2, prob = 0.8, point.est = "median") {
+  check_count(rounding, "rounding", min = 0, max = 15)
+  check_number(prob, "prob", above = 0, below = 1)
+  point.est <- check_choice(point.est, "point.est", c("median", "mean"))
+  shown <- if (!is.null(var.param)) c(intercept, var.param)
+  draws <- chosen_draws(model, shown, "var.param")
+  replicated <- list(replicate_outcome(model, ypredict, data, outcome, intercept, var.param))
+  plots <- c(list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated))
+  print(parameter_summary(draws, rounding))
+  print(plots$posterior_plot)
+  print(patchwork::wrap_plots(plots[-1]))
+  invisible(plots)
+}
+
+#' Convergence plots
+#'
+#' Draws the parameters' R-hat, their effective sample size as a share of the draws, their traces,
+#' and the ranks of each chain's draws among all the draws, which are level if the chains agree.
+#'
+#' @inheritParams summarize_results
+#' @return Invisibly, a list of the ggplots `plot_rhat`, `plot_neff`, `plot_trace` and `plot_trank`.
+#' @family CLRtools' functions
+#' @examples
+#' fit <- dag_bayes_logit(glow_simulated, "age -> { weight fracture }; weight -> fracture",
+#'   exposure = "weight", outcome = "fracture", iter = 1000, seed = 1
+#' )
+#' diagnostic_bayes(fit, "weight")
+#' @export
+diagnostic_bayes <- function(model, var.param = NULL) {
+  refuse_pooled(model, "diagnostic_bayes", "chains of different imputations need not agree")
+  draws <- chosen_draws(model, var.param, "var.param")
+  figures <- summarise_array(draws)
+  named <- function(values) stats::setNames(values, posterior::variables(draws))
+  labelled <- function(plot) plot + bayesplot::yaxis_text(hjust = 1)
+  # Each of these panels takes a tenth of a second to draw, and more than this are unreadable.
+  worst <- draws[, , sort(utils::head(order(figures$ess), 12))]
+  plots <- list(
+    plot_rhat = labelled(bayesplot::mcmc_rhat(named(figures$rhat))),
+    plot_neff = labelled(bayesplot::mcmc_neff(named(figures$ess / posterior::ndraws(draws)))),
+    plot_trace = bayesplot::mcmc_trace(worst),
+    plot_trank = bayesplot::mcmc_rank_overlay(worst)
+  )
+  print(patchwork::wrap_plots(plots[1:2], ncol = 1))
+  print(plots$plot_trace)
+  print(plots$plot_trank)
+  invisible(plots)
+}
+
+# nolint end
+
+summarise_array <- function(draws, prob = 0.95, centre = "mean") {
+  summarise_columns(matrix(as.double(draws), ncol = dim(draws)[3]), dim(draws)[2], prob, centre)
+}
+
+parameter_summary <- function(draws, rounding) {
+  figures <- summarise_array(draws)
+  data.frame(
+    round(data.frame(
+      mean = figures$estimate, sd = figures$sd, "2.5%" = figures$lower,
+      "50%" = apply(draws, 3, stats::median), "97.5%" = figures$upper, check.names = FALSE
+    ), rounding),
+    n_eff = round(figures$ess), Rhat = round(figures$rhat, 3),
+    row.names = posterior::variables(draws), check.names = FALSE
+  )
+}
+
+# A panel each, because coefficients in the data's units share no scale.
+plot_densities <- function(draws, prob, centre) {
+  figures <- summarise_array(draws, prob, centre)
+  figures$parameter <- in_order(posterior::variables(draws))
+  curves <- do.call(rbind, lapply(seq_len(nrow(figures)), function(index) {
+    curve <- stats::density(as.double(draws[, , index]), n = 256)
+    inside <- curve$x >= figures$lower[index] & curve$x <= figures$upper[index]
+    data.frame(parameter = figures$parameter[index], value = curve$x, density = curve$y, inside)
+  }))
+  ggplot2::ggplot(curves, ggplot2::aes(.data$value, .data$density)) +
+    ggplot2::geom_area(
+      data = curves[curves$inside, ], fill = plot_colours[1], alpha = 0.3,
+      stat = "identity", position = "identity"
+    ) +
+    ggplot2::geom_line(colour = plot_colours[1]) +
+    ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate), figures, colour = plot_colours[1]) +
+    ggplot2::facet_wrap(~parameter, scales = "free") +
+    ggplot2::scale_x_continuous(n.breaks = 4) +
+    ggplot2::scale_y_continuous(breaks = NULL) +
+    ggplot2::labs(
+      x = NULL, y = NULL, title = "Posterior distributions",
+      subtitle = paste0("With the ", centre, " and the central ", percent(prob), " interval")
+    ) +
+    theme_throughline()
+}

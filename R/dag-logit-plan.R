@@ -1,0 +1,136 @@
+# From a DAG and the user's choices to the models that `dag_bayes_logit()` fits.
+#
+# variables   as a fit keeps them. Mediators that get no model count as covariates.
+# formulas    named by response, in causal order
+# doubts      from `doubt()`
+# adjustment  the `effect`; the `variables` adjusted for; their `source`, which is "smallest",
+#             "adjust" or "formula"; the `mediators` among them; and the `obstacle` to natural
+#             effects, if there is one
+plan_models <- function(dag, question, effect, adjust, formulas, data) {
+  exposure <- question$exposure
+  outcome <- question$outcome
+  formulas <- as_formula_list(formulas)
+  adjustment <- settle_adjustment(dag, question, effect, adjust, formulas[names(formulas) == outcome], data)
+  natural <- plan_mediators(dag, question, adjustment$variables)
+  adjustment[c("mediators", "obstacle")] <- list(natural$mediators, natural$obstacle)
+  defaults <- natural$predictors %||%
+    stats::setNames(list(c(exposure, adjustment$variables)), outcome)
+  mediators <- setdiff(names(defaults), outcome)
+  plan <- list(variables = list(exposure = exposure, mediators = mediators, outcome = outcome))
+  plan$adjustment <- adjustment
+
+  formulas <- formulas[!names(formulas) %in% unmodelled_mediators(plan)]
+  plan$formulas <- model_formulas(Map(regression_formula, names(defaults), defaults), formulas)
+  predictors <- defaults
+  predictors[names(formulas)] <- lapply(plan$formulas[names(formulas)], formula_predictors, data)
+  check_in_dag(dag, unlist(predictors), "`formulas`")
+  plan$variables$covariates <- setdiff(unlist(rev(predictors)), c(exposure, mediators))
+  plan$adjustment$variables <- setdiff(predictors[[outcome]], exposure)
+  # The engine looks for a determined mediator in that mediator's own model.
+  left_out <- lengths(Map(setdiff, defaults[mediators], predictors[mediators])) > 0
+  plan$doubts <- c(
+    null_effect_doubts(dag, exposure, outcome, effect),
+    if (length(mediators) > 0) {
+      dag_doubts(dag, exposure, mediators, outcome, predictors)
+    } else {
+      selection_doubts(dag, exposure, outcome)
+    },
+    determined_doubts(dag, defaults[mediators][left_out])
+  )
+  plan
+}
+
+unmodelled_mediators <- function(plan) {
+  setdiff(plan$adjustment$mediators, plan$variables$mediators)
+}
+
+# `formulas` holds the user's formula for the outcome, if there is one.
+settle_adjustment <- function(dag, question, effect, adjust, formulas, data) {
+  check <- function(variables, role) {
+    check_adjustment(dag, question$exposure, question$outcome, effect, variables, role)
+    variables
+  }
+  variables <- if (is.null(adjust)) {
+    choose_adjustment(dag, question$exposure, question$outcome, effect)
+  } else {
+    check(unique(unname(adjust)), "`adjust`")
+  }
+  source <- if (is.null(adjust)) "smallest" else "adjust"
+  if (length(formulas) > 0) {
+    default <- regression_formula(question$outcome, c(question$exposure, variables))
+    formula <- model_formulas(stats::setNames(list(default), question$outcome), formulas)[[1]]
+    used <- formula_predictors(formula, data)
+    lacking <- setdiff(c(question$exposure, adjust), used)
+    if (length(lacking) > 0) {
+      stop_formula(c(
+        "The formula for {.var {question$outcome}} leaves out {.var {lacking}}.",
+        i = "It must hold the exposure, and everything in {.arg adjust}."
+      ))
+    }
+    if (!setequal(used, c(question$exposure, variables))) {
+      variables <- check(setdiff(used, question$exposure), "the outcome's formula")
+      source <- "formula"
+    }
+  }
+  list(effect = effect, variables = variables, source = source)
+}
+
+# The columns in a formula's terms and offsets, so not one that `- x` removes.
+formula_predictors <- function(formula, data) {
+  terms <- checked_terms(formula)
+  variables <- as.list(attr(terms, "variables"))[-1]
+  kept <- c(which(rowSums(as.matrix(attr(terms, "factors"))) > 0), attr(terms, "offset"))
+  intersect(formula_variables(formula, data), as.character(unlist(lapply(variables[kept], all.vars))))
+}
+
+# The `mediators` among the adjusted variables, with what `plan_natural_effects()` says of them.
+plan_mediators <- function(dag, question, adjust) {
+  mediators <- intersect(adjust, on_causal_paths(dag$arrows, question$exposure, question$outcome))
+  if (length(mediators) == 0) {
+    return(list(mediators = character()))
+  }
+  mediators <- in_causal_order(dag$arrows, mediators)
+  plan <- plan_natural_effects(dag, question$exposure, mediators, question$outcome, adjust)
+  obstacle <- plan$obstacle %||% modelling_obstacle(dag$columns[mediators])
+  c(list(mediators = mediators), if (is.null(obstacle)) plan else list(obstacle = obstacle))
+}
+
+modelling_obstacle <- function(columns) {
+  is_nominal <- function(column, name) {
+    column <- plain_column(column, name)
+    !is.double(column) && !is.ordered(column) && sum(!is.na(unique(column))) > 2
+  }
+  nominal <- names(which(unlist(Map(is_nominal, columns, names(columns)))))
+  if (length(nominal) > 0) {
+    plain_text(c(
+      "No model fits the unordered categories of {.var {nominal}}. If they have an order, make an ",
+      "ordered factor."
+    ))
+  } else if (length(columns) > most_mediators) {
+    plain_text("There are {length(columns)} mediators, and at most {most_mediators} can be modelled.")
+  }
+}
+
+# `predictors` names, for each mediator, the variables that the DAG asks its model to hold.
+determined_doubts <- function(dag, predictors) {
+  unlist(unname(Map(function(mediator, predictors) {
+    causes <- predictors[dag$arrows[predictors, mediator]]
+    left <- unexplained_share(dag$columns[c(mediator, causes)])
+    if (isTRUE(left < least_own_variation)) determined_words(mediator, causes, left)
+  }, names(predictors), predictors)))
+}
+
+# Of the first column's variance, by a linear regression on the others. NA if that is not possible.
+unexplained_share <- function(columns) {
+  values <- Map(testable_column, columns, names(columns), list(tested_rows(columns)))
+  if (!is.double(values[[1]]) || any(vapply(values, is.character, NA))) {
+    return(NA)
+  }
+  complete <- do.call(stats::complete.cases, unname(values))
+  if (sum(complete) < independence_limits$fewest) {
+    return(NA)
+  }
+  terms <- do.call(cbind, lapply(values, function(column) linear_terms(column[complete])))
+  fitted <- stats::.lm.fit(cbind(1, terms[, -1]), terms[, 1])
+  sum(fitted$residuals^2) / (nrow(terms) - fitted$rank) / stats::var(terms[, 1])
+}
