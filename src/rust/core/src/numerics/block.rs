@@ -54,11 +54,12 @@ impl Sum {
     }
 }
 
-/// `start` plus the `columns`, each times its coefficient.
+/// `start` plus the `columns`, each times the coefficient for its position.
 #[inline(always)]
-pub fn combine(start: &Block, columns: &[Block], coefficients: &[f64]) -> Block {
+pub fn combine(start: &Block, columns: &[Block], coefficient: impl Fn(usize) -> f64) -> Block {
     let mut sum = *start;
-    for (column, coefficient) in columns.iter().zip(coefficients) {
+    for (position, column) in columns.iter().enumerate() {
+        let coefficient = coefficient(position);
         for row in 0..WIDTH {
             sum[row] += coefficient * column[row];
         }

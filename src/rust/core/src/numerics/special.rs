@@ -29,28 +29,24 @@ fn polynomial<const N: usize>(coefficients: [f64; N], x: f64) -> f64 {
     halves[0] + x * halves[1]
 }
 
-/// Saturates beyond 700 either way, so that the result is always positive and finite.
+/// `exp(x)` as a numerator and a denominator near one, by Padé's approximant, so that a caller
+/// can fold in a division of its own. It saturates beyond 700 either way, and so is never zero.
 #[inline(always)]
-pub fn exp(x: f64) -> f64 {
-    const INVERSE_FACTORIALS: [f64; 12] = [
-        1.0,
-        1.0,
-        1.0 / 2.0,
-        1.0 / 6.0,
-        1.0 / 24.0,
-        1.0 / 120.0,
-        1.0 / 720.0,
-        1.0 / 5_040.0,
-        1.0 / 40_320.0,
-        1.0 / 362_880.0,
-        1.0 / 3_628_800.0,
-        1.0 / 39_916_800.0,
-    ];
+pub fn exp_fraction(x: f64) -> (f64, f64) {
     let x = x.clamp(-700.0, 700.0);
     let rounded = x * LOG2_E + ROUNDER;
     let remainder = x - (rounded - ROUNDER) * LN_2;
     let power_of_two = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    polynomial(INVERSE_FACTORIALS, remainder) * power_of_two
+    let square = remainder * remainder;
+    let even = polynomial([1.0, 1.0 / 9.0, 1.0 / 1008.0], square);
+    let odd = remainder * polynomial([0.5, 1.0 / 72.0, 1.0 / 30_240.0], square);
+    ((even + odd) * power_of_two, even - odd)
+}
+
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    let (numerator, denominator) = exp_fraction(x);
+    numerator / denominator
 }
 
 /// For positive numbers. Zero gives about -709.
@@ -88,7 +84,8 @@ pub fn ln_1p(x: f64) -> f64 {
 
 #[inline(always)]
 pub fn logistic(x: f64) -> f64 {
-    1.0 / (1.0 + exp(-x))
+    let (numerator, denominator) = exp_fraction(x);
+    numerator / (numerator + denominator)
 }
 
 /// `ln(logistic(x))` and its derivative.

@@ -25,8 +25,8 @@ pub fn family(input: &Input) -> Result<Box<dyn Family>> {
         "gaussian" => Box::new(Gaussian {
             by_arm: input.get("by_arm")?,
         }),
-        "logistic" => Box::new(Binary::Logistic),
-        "probit" => Box::new(Binary::Probit),
+        "logistic" => Box::new(Logistic),
+        "probit" => Box::new(Probit),
         "poisson" => Box::new(Poisson),
         "negative_binomial" => Box::new(NegativeBinomial),
         "hurdle" => Box::new(Hurdle),

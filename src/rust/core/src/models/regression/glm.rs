@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::design::{Design, Rows};
 use super::families::{Conditional, Family, MOST_PREDICTORS};
 use super::prior::{CoefficientPrior, Prior};
-use crate::numerics::block::{block, combine, Block, Sum, ZEROS};
+use crate::numerics::block::{combine, Block, Sum, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::samplers::nuts::{self, find_mode, newton_step, Target, Transition};
 use crate::samplers::Schedule;
@@ -78,6 +78,24 @@ impl Posterior<'_> {
         self.columns * self.family.predictors()
     }
 
+    /// Takes the derivatives by each predictor and scale to those by each parameter.
+    #[inline(always)]
+    fn add_slopes(&self, rows: &Rows, slopes: &[Block], sums: &mut [Sum]) {
+        let (mut sums, predictors) = (sums.iter_mut(), self.family.predictors());
+        for (index, slope) in slopes.iter().enumerate() {
+            let mut slope = *slope;
+            for (slope, present) in slope.iter_mut().zip(&rows.present) {
+                *slope *= present;
+            }
+            // A scale's derivative is a plain sum, as is that of the intercept, the first column.
+            for column in &rows.columns[..if index < predictors { self.columns } else { 1 }] {
+                if let Some(sum) = sums.next() {
+                    sum.add_products(&slope, column);
+                }
+            }
+        }
+    }
+
     /// Newton's method converges within a few steps if the likelihood has a peak. Otherwise each
     /// step is about as long as the last.
     fn drift(&self, mut position: DVector<f64>, run: &Run) -> Result<Vec<f64>> {
@@ -104,12 +122,13 @@ pub(super) fn predict(
     coefficients: &[f64],
     predictors: &mut [Block; MOST_PREDICTORS],
 ) {
-    let each = coefficients.chunks_exact(rows.columns.len());
-    for ((predictor, coefficients), start) in
-        predictors.iter_mut().zip(each).zip([&rows.offset, &ZEROS])
-    {
-        vectorised!(*predictor = combine(start, &rows.columns, coefficients));
-    }
+    let width = rows.columns.len();
+    vectorised!({
+        predictors[0] = combine(&rows.offset, &rows.columns, |column| coefficients[column]);
+        if coefficients.len() > width {
+            predictors[1] = combine(&ZEROS, &rows.columns, |column| coefficients[width + column]);
+        }
+    });
 }
 
 impl Target for Posterior<'_> {
@@ -122,30 +141,14 @@ impl Target for Posterior<'_> {
         let scales: Vec<f64> = log_scales.iter().map(|log| log.exp()).collect();
         let mut predictors = [ZEROS; MOST_PREDICTORS];
         let mut slopes = vec![ZEROS; self.family.predictors() + scales.len()];
-        let (mut likelihood, mut sums) = (Sum::default(), vec![Sum::default(); position.len()]);
-        let (of_coefficients, of_scales) = sums.split_at_mut(coefficients.len());
+        let (mut likelihood, mut sums) = (0.0, vec![Sum::default(); position.len()]);
         for rows in self.blocks {
             predict(rows, coefficients, &mut predictors);
             let given = Conditional::new(&predictors, &scales, &rows.observed.flag);
-            let each_row = self
-                .family
-                .log_density(given, &rows.observed.value, &mut slopes);
-            let (by_predictor, by_scale) = slopes.split_at(self.family.predictors());
-            vectorised!({
-                likelihood.add_products(&each_row, &rows.present);
-                for (sums, slope) in of_coefficients
-                    .chunks_exact_mut(self.columns)
-                    .zip(by_predictor)
-                {
-                    let slope = block!(row => slope[row] * rows.present[row]);
-                    for (sum, column) in sums.iter_mut().zip(&rows.columns) {
-                        sum.add_products(&slope, column);
-                    }
-                }
-                for (sum, slope) in of_scales.iter_mut().zip(by_scale) {
-                    sum.add_products(slope, &rows.present);
-                }
-            });
+            likelihood +=
+                self.family
+                    .log_likelihood(given, &rows.observed.value, &rows.present, &mut slopes);
+            vectorised!(self.add_slopes(rows, &slopes, &mut sums));
         }
 
         let (mut log_prior, prior_slopes) = self.prior.coefficients.evaluate(coefficients);
@@ -158,6 +161,6 @@ impl Target for Posterior<'_> {
         for (slope, sum) in gradient.iter_mut().zip(sums) {
             *slope += sum.total();
         }
-        likelihood.total() + log_prior
+        likelihood + log_prior
     }
 }

@@ -1,25 +1,28 @@
 //! The distributions that a mediator or the outcome may have. Each works on a block of rows.
 
-mod binary;
 mod count;
 mod gaussian;
 mod hurdle;
+mod logistic;
 mod negative_binomial;
 mod ordinal;
 mod poisson;
+mod probit;
 #[cfg(test)]
 pub(super) mod tests;
 mod weibull;
 
-pub use binary::Binary;
 pub use gaussian::Gaussian;
 pub use hurdle::Hurdle;
+pub use logistic::Logistic;
 pub use negative_binomial::NegativeBinomial;
 pub use ordinal::Ordinal;
 pub use poisson::Poisson;
+pub use probit::Probit;
 pub use weibull::{SurvivalMeasure, Weibull};
 
-use crate::numerics::block::{block, for_rows, Block, ZEROS};
+use crate::numerics::block::{block, for_rows, Block, Sum, ZEROS};
+use crate::numerics::simd::vectorised;
 use crate::numerics::special::normal_cdf;
 
 pub const MOST_PREDICTORS: usize = 2;
@@ -79,9 +82,23 @@ pub trait Family: Send + Sync {
         0
     }
 
-    /// The log density of `value`, less `log_constant`. Writes to `slopes` its derivatives by each
-    /// linear predictor and then by the log of each scale.
+    /// The log density of `value`, less `log_constant`. For the default `log_likelihood`, it also
+    /// writes the `slopes`.
     fn log_density(&self, given: Conditional, value: &Block, slopes: &mut [Block]) -> Block;
+
+    /// The sum of `log_density` over the rows that are `present`. Writes to `slopes` each row's
+    /// derivatives by each linear predictor and then by the log of each scale.
+    fn log_likelihood(
+        &self,
+        given: Conditional,
+        value: &Block,
+        present: &Block,
+        slopes: &mut [Block],
+    ) -> f64 {
+        let (each_row, mut sum) = (self.log_density(given, value, slopes), Sum::default());
+        vectorised!(sum.add_products(&each_row, present));
+        sum.total()
+    }
 
     /// The part of the log density that no parameter changes.
     fn log_constant(&self, _value: f64) -> f64 {
@@ -92,8 +109,11 @@ pub trait Family: Send + Sync {
 
     /// The chances of 0, 1, 2 and so on, until what is left is negligible. `None` unless the
     /// variable is discrete and the list is of a workable length.
-    fn masses(&self, _given: Conditional) -> Option<Vec<Block>> {
-        None
+    fn masses(&self, given: Conditional) -> Option<Vec<Block>> {
+        (self.support() == Support::Levels(2)).then(|| {
+            let risk = self.mean(given);
+            vec![block!(row => 1.0 - risk[row]), risk]
+        })
     }
 
     /// The value whose rank is that of `score` in a standard normal.

@@ -8,8 +8,8 @@ use crate::testing::assert_close;
 pub fn families() -> Vec<(Box<dyn Family>, Vec<f64>)> {
     let scores = vec![0.0, 1.0, 2.0, 3.0];
     vec![
-        (Box::new(Binary::Logistic), vec![]),
-        (Box::new(Binary::Probit), vec![]),
+        (Box::new(Logistic), vec![]),
+        (Box::new(Probit), vec![]),
         (Box::new(Poisson), vec![]),
         (Box::new(NegativeBinomial), vec![0.7]),
         (Box::new(Hurdle), vec![0.6]),

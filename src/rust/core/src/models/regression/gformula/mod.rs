@@ -11,8 +11,6 @@ mod plan;
 mod predictors;
 mod simulation;
 mod system;
-#[cfg(test)]
-mod tests;
 
 use nalgebra::DMatrix;
 

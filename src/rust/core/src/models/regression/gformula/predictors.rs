@@ -7,7 +7,7 @@ use super::people::People;
 use super::system::{Equation, Source};
 use crate::models::regression::design::{product, Factor};
 use crate::models::regression::families::MOST_PREDICTORS;
-use crate::numerics::block::{combine, for_rows, Block, WIDTH, ZEROS};
+use crate::numerics::block::{combine, Block, WIDTH, ZEROS};
 use crate::numerics::simd::vectorised;
 
 /// Some of an equation's columns, without their mediator factors.
@@ -15,6 +15,15 @@ use crate::numerics::simd::vectorised;
 struct Columns {
     indices: Vec<usize>,
     values: Vec<Block>,
+}
+
+impl Columns {
+    #[inline(always)]
+    fn added_to(&self, start: &Block, coefficients: &[f64]) -> Block {
+        combine(start, &self.values, |position| {
+            coefficients[self.indices[position]]
+        })
+    }
 }
 
 /// The columns whose mediator factors are `mediator_factors`.
@@ -30,7 +39,6 @@ pub(super) struct Predictors<'a> {
     equation: &'a Equation,
     /// The first has no mediator factor.
     groups: Vec<Group>,
-    gathered: Vec<f64>,
     scales: Vec<f64>,
 }
 
@@ -77,7 +85,6 @@ impl<'a> Predictors<'a> {
         Self {
             equation,
             groups,
-            gathered: vec![],
             scales: vec![],
         }
     }
@@ -112,18 +119,12 @@ impl<'a> Predictors<'a> {
         scales.clone_into(&mut self.scales);
         let each = coefficients.chunks_exact(self.equation.columns.len());
         for (predictor, coefficients) in each.enumerate() {
-            let mut add = |start: &Block, columns: &Columns| {
-                self.gathered.clear();
-                self.gathered
-                    .extend(columns.indices.iter().map(|&index| coefficients[index]));
-                vectorised!(combine(start, &columns.values, &self.gathered))
-            };
-            for group in &mut self.groups {
-                let shared = add(&ZEROS, &group.either_arm);
+            vectorised!(for group in &mut self.groups {
+                let shared = group.either_arm.added_to(&ZEROS, coefficients);
                 for (slopes, columns) in group.slopes.iter_mut().zip(&group.by_arm) {
-                    slopes[predictor] = add(&shared, columns);
+                    slopes[predictor] = columns.added_to(&shared, coefficients);
                 }
-            }
+            });
         }
     }
 
@@ -137,22 +138,28 @@ impl<'a> Predictors<'a> {
         arm: usize,
         value_of: impl Fn(usize) -> &'b Block,
     ) -> [Block; MOST_PREDICTORS] {
-        let used = self.equation.model.family.predictors();
-        let mut sums = self.groups[0].slopes[arm];
-        for group in &self.groups[1..] {
-            let bases = group.mediator_factors.iter().map(|&index| {
-                let factor = &self.equation.factors[index];
-                let Source::Mediator(mediator, basis) = &factor.source else {
-                    unreachable!("a group lists mediators' factors")
-                };
-                factor.standardise(&basis.at(value_of(*mediator)))
+        let mut sums = [ZEROS; MOST_PREDICTORS];
+        for (predictor, sum) in sums[..self.equation.model.family.predictors()]
+            .iter_mut()
+            .enumerate()
+        {
+            vectorised!({
+                let mut total = self.groups[0].slopes[arm][predictor];
+                for group in &self.groups[1..] {
+                    let mut term = group.slopes[arm][predictor];
+                    for &index in &group.mediator_factors {
+                        if let Source::Mediator(mediator, basis) =
+                            &self.equation.factors[index].source
+                        {
+                            basis.multiply(value_of(*mediator), &mut term);
+                        }
+                    }
+                    for row in 0..WIDTH {
+                        total[row] += term[row];
+                    }
+                }
+                *sum = total;
             });
-            let term = bases
-                .reduce(|left, right| product(&[left, right], &[0, 1]))
-                .unwrap_or(ZEROS);
-            for (sum, slope) in sums[..used].iter_mut().zip(&group.slopes[arm]) {
-                for_rows!(row => sum[row] += slope[row] * term[row]);
-            }
         }
         sums
     }

@@ -3,7 +3,7 @@
 use crate::models::regression::design::Factor;
 use crate::models::regression::families::Support;
 use crate::models::regression::Fitted;
-use crate::numerics::block::{block, for_rows, Block, WIDTH};
+use crate::numerics::block::{Block, WIDTH};
 use crate::{Error, Result};
 
 /// A function of a mediator's value, as that mediator's own model codes it.
@@ -19,14 +19,20 @@ pub enum Basis {
 }
 
 impl Basis {
-    pub(super) fn at(&self, points: &Block) -> Block {
+    /// Call it within `vectorised!`.
+    #[inline(always)]
+    pub(super) fn multiply(&self, points: &Block, product: &mut Block) {
         match self {
             Self::Polynomial(coefficients) => {
                 let mut sum = [coefficients[coefficients.len() - 1]; WIDTH];
                 for coefficient in coefficients.iter().rev().skip(1) {
-                    for_rows!(row => sum[row] = sum[row] * points[row] + coefficient);
+                    for row in 0..WIDTH {
+                        sum[row] = sum[row] * points[row] + coefficient;
+                    }
                 }
-                sum
+                for row in 0..WIDTH {
+                    product[row] *= sum[row];
+                }
             }
             Self::Table {
                 start,
@@ -34,13 +40,26 @@ impl Basis {
                 values,
             } => {
                 let (inverse, last) = (1.0 / step, values.len() - 1);
-                block!(row => {
+                for row in 0..WIDTH {
                     let position = ((points[row] - start) * inverse).clamp(0.0, last as f64);
-                    let left = (position as usize).min(last - 1);
-                    values[left] + (position - left as f64) * (values[left + 1] - values[left])
-                })
+                    let left = (position as u32).min(last as u32 - 1);
+                    let pair = &values[left as usize..][..2];
+                    product[row] *= pair[0] + (position - f64::from(left)) * (pair[1] - pair[0]);
+                }
             }
         }
+    }
+
+    fn standardise(&mut self, centre: f64, scale: f64) {
+        let (values, shifted) = match self {
+            Self::Polynomial(coefficients) => (coefficients, 1),
+            Self::Table { values, .. } => (values, usize::MAX),
+        };
+        values
+            .iter_mut()
+            .take(shifted)
+            .for_each(|value| *value -= centre);
+        values.iter_mut().for_each(|value| *value /= scale);
     }
 }
 
@@ -86,12 +105,17 @@ pub struct World {
 pub(super) type Degree = u8;
 
 impl System {
-    pub fn new(equations: Vec<Equation>, correlations: Vec<f64>) -> Result<Self> {
+    pub fn new(mut equations: Vec<Equation>, correlations: Vec<f64>) -> Result<Self> {
         Error::require(
             !equations.is_empty() && !correlations.is_empty(),
             "there are models and draws",
         )?;
-        for equation in &equations {
+        for equation in &mut equations {
+            for factor in &mut equation.factors {
+                if let Source::Mediator(_, basis) = &mut factor.source {
+                    basis.standardise(factor.centre, factor.scale);
+                }
+            }
             equation.model.require_columns(equation.columns.len())?;
             let draws = equation.model.draws.ncols();
             Error::require(draws == correlations.len(), "the models have as many draws")?;
