@@ -8,9 +8,11 @@ gformula_budget <- 4e9
 # contrast     the exposures of the two arms
 # at           the value of the mediator in worlds that fix it
 # correlation  of the first mediator across worlds, for each of `draws`
+# confounding  a `mediator`, counted from 0, and its error's `loadings` on the outcome in each draw
 potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = NULL,
                             contrast = fit$contrast, draws = seq_len(ncol(fit$models[[1]]$draws)),
                             correlation = fit$cross_world$correlation[draws],
+                            confounding = NULL, budget = gformula_budget,
                             seed = fit$sampler$seed, cores = NULL) {
   data <- if (is.null(rows)) fit$sample$data else fit$sample$data[rows, , drop = FALSE]
   sources <- lapply(fit$models, factor_sources, fit, data, contrast)
@@ -28,7 +30,8 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
     correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws)),
     rows = nrow(data), people = as.list(people),
     worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
-    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), budget = gformula_budget
+    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), budget = budget,
+    confounding = confounding
   )
   means <- run_core("potential_means", input, seed, cores, "Computing effects")
   means$draws <- outcome$centre + outcome$scale * means$draws

@@ -104,8 +104,11 @@ core_prior <- function(model, frame) {
       replace(distribution, "scale", list(distribution$scale / unit^2))
     }
   }
+  # `sensitivity()` widens the slopes' priors.
+  is_slope <- (coefficients - 1) %% length(model$design$columns) > 0
+  scale <- field("scale") * (frame$prior$width %||% 1)^is_slope
   list(
-    map = map / field("scale"), location = location / field("scale"), df = field("df"),
+    map = map / scale, location = location / scale, df = field("df"),
     scale = in_core_units("scale"),
     random_effects = if (isTRUE(model$family$by_arm)) in_core_units("random_effects")
   )

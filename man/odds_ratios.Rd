@@ -46,6 +46,7 @@ Other reading a fit:
 \code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
-\code{\link{regression_plots}}
+\code{\link{regression_plots}},
+\code{\link[=sensitivity]{sensitivity()}}
 }
 \concept{reading a fit}

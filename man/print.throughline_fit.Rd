@@ -44,6 +44,7 @@ Other reading a fit:
 \code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
-\code{\link{regression_plots}}
+\code{\link{regression_plots}},
+\code{\link[=sensitivity]{sensitivity()}}
 }
 \concept{reading a fit}

@@ -54,6 +54,7 @@ Other reading a fit:
 \code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
 \code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
-\code{\link{regression_plots}}
+\code{\link{regression_plots}},
+\code{\link[=sensitivity]{sensitivity()}}
 }
 \concept{reading a fit}

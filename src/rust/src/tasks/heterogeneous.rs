@@ -112,3 +112,15 @@ pub fn fitted_means(input: &Input) -> Result<Work> {
         Ok(core::fitted_means(run, posterior, response)?.into())
     })
 }
+
+pub fn shifted_risks(input: &Input) -> Result<Work> {
+    let shift = core::Shift {
+        predictors: input.get("predictors")?,
+        gaps: input.get("gaps")?,
+        weights: input.get("weights")?,
+    };
+    let loadings = input.get("loadings")?;
+    Ok(Box::new(move |run| {
+        Ok(core::shifted_risks(run, &shift, &loadings)?.into())
+    }))
+}

@@ -21,6 +21,7 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "group_means" => heterogeneous::group_means(input),
         "fitted_draws" => heterogeneous::fitted_draws(input),
         "fitted_means" => heterogeneous::fitted_means(input),
+        "shifted_risks" => heterogeneous::shifted_risks(input),
         "cross_products" => regression::cross_products(input),
         "sample_gaussian" => regression::sample_gaussian(input),
         "sample_glm" => regression::sample_glm(input),

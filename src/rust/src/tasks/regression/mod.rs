@@ -72,10 +72,16 @@ pub fn uniforms(input: &Input) -> Result<Work> {
 }
 
 pub fn potential_means(input: &Input) -> Result<Work> {
-    let system = System::new(
+    let mut system = System::new(
         input.each("equations", read::equation)?,
         input.get("correlations")?,
     )?;
+    if let Some(confounding) = input.get::<Option<Input>>("confounding")? {
+        system.confound(gformula::Confounding {
+            mediator: confounding.get("mediator")?,
+            loadings: confounding.get("loadings")?,
+        })?;
+    }
     let people = People::new(input.get("rows")?, input.get("people")?)?;
     let request = Request {
         worlds: input.each("worlds", read::world)?,

@@ -1,6 +1,7 @@
 //! The mean outcome of each person in a block, in one world and one draw: a nested integral over
 //! the mediators in causal order.
 
+use super::confounding::Scores;
 use super::copula::couple;
 use super::people::People;
 use super::plan::{Plan, Rule};
@@ -61,6 +62,11 @@ pub(super) struct Integrator<'a> {
     outcome_arm: usize,
     /// The slot in which the outcome finds the first mediator.
     first_slot: usize,
+    /// With confounding: the copy of that mediator which the outcome sees, the draw's loading, and
+    /// the scores given its own parents and given those that the outcome sees.
+    confounded: Option<Step>,
+    loading: f64,
+    scores: [Scores; 2],
     total: Block,
     /// The most values that a sum has had. `None` once one has had too many to list.
     pub widest_sum: Option<usize>,
@@ -79,6 +85,9 @@ impl<'a> Integrator<'a> {
             values: vec![ZEROS; system.mediators() + 1],
             outcome_arm: 0,
             first_slot: 0,
+            confounded: None,
+            loading: 0.0,
+            scores: Default::default(),
             total: ZEROS,
             widest_sum: Some(0),
         }
@@ -97,6 +106,10 @@ impl<'a> Integrator<'a> {
         }
         self.correlation = self.system.correlations[draw];
         self.joint_masses = None;
+        if let Some(confounding) = &self.system.confounding {
+            self.loading = confounding.loadings[draw];
+            self.scores.iter_mut().for_each(Scores::forget);
+        }
     }
 
     /// Fresh scores for simulation. All worlds and draws share them until the next call, so that
@@ -113,6 +126,10 @@ impl<'a> Integrator<'a> {
         if let Some(value) = world.fixed {
             self.values[0] = [value; WIDTH];
         }
+        self.confounded = self.system.confounding.as_ref().and_then(|confounding| {
+            let is_it = |step: &Step| step.mediator == confounding.mediator;
+            steps.iter().copied().rfind(is_it)
+        });
         self.total = ZEROS;
         self.descend(steps, &ONES);
         &self.total
@@ -120,7 +137,8 @@ impl<'a> Integrator<'a> {
 
     fn descend(&mut self, steps: &[Step], weight: &Block) {
         let Some((&step, rest)) = steps.split_first() else {
-            return self.add_outcome(&self.outcome_predictors(), weight);
+            let linear = self.outcome_predictors();
+            return self.add_outcome(&linear, weight);
         };
         match &self.plan.rules[step.mediator] {
             Rule::Carried => self.carry(steps, weight),
@@ -253,14 +271,34 @@ impl<'a> Integrator<'a> {
         self.predictors[step.mediator].at(step.arm, |mediator| &self.values[mediator])
     }
 
-    fn outcome_predictors(&self) -> Linear {
-        let value_of = |mediator| {
-            &self.values[if mediator == 0 {
+    /// An equation's predictors at the exposure and the mediators that the outcome sees.
+    fn as_outcome_sees(&self, equation: usize) -> Linear {
+        let slot = |mediator| {
+            if mediator == 0 {
                 self.first_slot
             } else {
                 mediator
-            }]
+            }
         };
-        self.predictors[self.system.mediators()].at(self.outcome_arm, value_of)
+        self.predictors[equation].at(self.outcome_arm, |mediator| &self.values[slot(mediator)])
+    }
+
+    fn outcome_predictors(&mut self) -> Linear {
+        let mut linear = self.as_outcome_sees(self.system.mediators());
+        if let Some(step) = self.confounded {
+            let parents = [
+                (step.arm, self.mediator_predictors(step)),
+                (self.outcome_arm, self.as_outcome_sees(step.mediator)),
+            ];
+            let mut scores = std::mem::take(&mut self.scores);
+            let [own, seen] = [0, 1].map(|index| {
+                let (arm, linear) = &parents[index];
+                let given = self.given(Step { arm: *arm, ..step }, linear);
+                scores[index].at(self.family(step.mediator), given, &self.values[step.slot])
+            });
+            self.scores = scores;
+            for_rows!(row => linear[0][row] += self.loading * (own[row] - seen[row]));
+        }
+        linear
     }
 }

@@ -1,5 +1,6 @@
 //! The fitted models as structural equations, and the worlds in which they are evaluated.
 
+use super::Confounding;
 use crate::models::regression::design::Factor;
 use crate::models::regression::families::Support;
 use crate::models::regression::Fitted;
@@ -83,6 +84,7 @@ pub struct System {
     pub(super) equations: Vec<Equation>,
     /// For each draw, the correlation of the first mediator's normal scores in the two arms.
     pub(super) correlations: Vec<f64>,
+    pub(super) confounding: Option<Confounding>,
 }
 
 /// A second copy of the first mediator, which the outcome sees in place of the first.
@@ -123,7 +125,17 @@ impl System {
         Ok(Self {
             equations,
             correlations,
+            confounding: None,
         })
+    }
+
+    pub fn confound(&mut self, confounding: Confounding) -> Result<()> {
+        Error::require(
+            confounding.mediator < self.mediators() && confounding.loadings.len() == self.draws(),
+            "the confounding has a mediator, and a loading for each draw",
+        )?;
+        self.confounding = Some(confounding);
+        Ok(())
     }
 
     pub(super) fn draws(&self) -> usize {
@@ -179,7 +191,10 @@ impl System {
                     .max(varying(index).into()),
             );
         }
-        predictor
+        // A mediator's normal score is linear in it only if it is normal.
+        let score =
+            |found: &Confounding| self.through_link(found.mediator, degrees[found.mediator]);
+        predictor.max(self.confounding.as_ref().map_or(0, score))
     }
 
     fn through_link(&self, equation: usize, predictor: Degree) -> Degree {

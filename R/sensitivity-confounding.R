@@ -1,0 +1,175 @@
+# Unmeasured confounding of a mediator and the outcome. The outcome's linear predictor is given a
+# term `loading * score`, where the score is the mediator's error as a standard normal variable.
+
+# What each kind of fit provides ----
+
+# For each draw, the SD of the response's error on the scale of its linear predictor.
+error_sd <- function(fit, response) {
+  UseMethod("error_sd")
+}
+
+# Each row's posterior mean of the response's linear predictor, in the units of `error_sd()`.
+linear_predictor <- function(fit, response, data) {
+  UseMethod("linear_predictor")
+}
+
+# The name of the response's family, as the regressions name them.
+response_family <- function(fit, response) {
+  UseMethod("response_family")
+}
+
+# For each element of `loadings`, which has a value for each of `draws`, the means in `worlds`.
+confounded_means <- function(fit, mediator, worlds, draws, loadings) {
+  UseMethod("confounded_means")
+}
+
+# The analysis ----
+
+# Tipping points are sought between these.
+tipping_grid <- c(-0.99, -9:9 / 10, 0.99)
+
+vary_confounding <- function(fit, request, mediator = fit$variables$mediators, rho = -9:9 / 10) {
+  if (n_mediators(fit) == 0) {
+    stop_throughline(c(
+      "This fit has no mediator that could be confounded.",
+      i = "For confounding of the exposure, use {.code to = \"e_value\"}."
+    ), "throughline_error_argument")
+  }
+  check_column_names(mediator, "mediator")
+  for (name in mediator) {
+    check_choice(name, "mediator", fit$variables$mediators)
+  }
+  check_correlations(rho, 0.99)
+  rho <- round(rho, 10)
+  grid <- sort(unique(c(tipping_grid, rho)))
+  parts <- lapply(unique(mediator), function(name) {
+    draws <- confounded_effects(fit, name, grid, request)
+    table <- settings_table(data.frame(mediator = name, rho = grid), draws, request)
+    list(
+      table = table[table$rho %in% rho, ], tipping = tipping_points(table, draws, request),
+      yardstick = covariate_yardstick(fit, name)
+    )
+  })
+  do.call(Map, c(function(...) rbind(..., make.row.names = FALSE), parts))
+}
+
+# Draws x effects for each `rho`.
+confounded_effects <- function(fit, mediator, rho, request) {
+  outcome <- fit$variables$outcome
+  is_linear <- response_family(completed_fits(fit)[[1]], outcome) == "gaussian"
+  draws <- chosen_draws(fit, all = is_linear)
+  worlds <- confounded_worlds(rownames(request$weights), match(mediator, fit$variables$mediators))
+  means <- pooled_draws(fit, function(fit) {
+    sd <- error_sd(fit, outcome)[draws]
+    # The fitted error is what is left once the mediator's value has told its part of the score.
+    sizes <- rho / sqrt(1 - rho^2 * revealed_share(fit, mediator))
+    changed <- if (is_linear) {
+      unconfounded <- fit$means[draws, worlds, drop = FALSE]
+      ends <- confounded_means(fit, mediator, worlds, draws, list(-sd, sd))
+      lapply(sizes, function(size) unconfounded + size * (ends[[2]] - ends[[1]]) / 2)
+    } else {
+      loadings <- lapply(sizes[rho != 0], `*`, sd)
+      replace(vector("list", length(rho)), rho != 0, confounded_means(fit, mediator, worlds, draws, loadings))
+    }
+    lapply(changed, function(own) with_changed_means(fit, draws, own))
+  })
+  lapply(means, contrast_draws, request$weights, request$scale)
+}
+
+# The worlds in which the mediator arises from other parents than the outcome sees.
+confounded_worlds <- function(worlds, mediator) {
+  digit <- function(place) substr(worlds, place, place)
+  has_twin <- mediator == 2 & nchar(worlds) == 4 & digit(2) != digit(4)
+  worlds[digit(1) != digit(mediator + 1) | has_twin]
+}
+
+# The share of the variance of the mediator's score that its value reveals: all of it, unless the
+# mediator is discrete. The chances of its values come from simulated ones.
+revealed_share <- function(fit, mediator) {
+  if (response_family(fit, mediator) == "gaussian") {
+    return(1)
+  }
+  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 200), , drop = FALSE]
+  draws <- thin_people(seq_len(nrow(fit$means)), 1000)
+  mean(apply(pointwise(fit, "draw", mediator, data, draws), 2, function(values) {
+    below <- c(0, cumsum(rle(sort(values))$lengths)) / length(values)
+    sum(diff(stats::dnorm(stats::qnorm(below)))^2 / diff(below))
+  }))
+}
+
+# `table` and `draws` cover one mediator and the whole grid.
+tipping_points <- function(table, draws, request) {
+  rho <- unique(table$rho)
+  null <- as.numeric(is_multiplicative(request$scale))
+  rows <- lapply(seq_len(nrow(request$rows)), function(effect) {
+    curves <- vapply(draws, function(own) own[, effect], numeric(nrow(draws[[1]])))
+    if (max(abs(curves - curves[, 1])) <= 1e-9 * max(abs(unlist(lapply(draws, colMeans))))) {
+      return(NULL)
+    }
+    own <- table[seq(effect, nrow(table), nrow(request$rows)), ]
+    roots <- nearest_roots(t(own[c("estimate", "lower", "upper")]) - null, rho)
+    by_draw <- nearest_roots(curves, rho)
+    # A draw that never vanishes lies beyond the end at which it comes closest.
+    ends <- ifelse(abs(curves[, 1]) < abs(curves[, length(rho)]), -1, 1)
+    limits <- draw_limits(cbind(ifelse(is.na(by_draw), ends, by_draw)), request$prob)
+    is_clear <- excludes_zero(own[own$rho == 0, c("lower", "upper")] - null)
+    cbind(
+      own[1, c("mediator", "effect", "label")],
+      rho = roots[[1]], limits[c("lower", "upper")],
+      unclear = if (is_clear) roots[-1][order(abs(roots[-1]))[1]] else 0
+    )
+  })
+  do.call(rbind, rows)
+}
+
+# For each row of `curves`, the root nearest to zero, or NA. Between the points of `rho`, a curve
+# is taken as straight in the loading, which it is if both errors are normal.
+nearest_roots <- function(curves, rho) {
+  loading <- tan(asin(rho))
+  roots <- rep(NA_real_, nrow(curves))
+  for (left in seq_len(length(rho) - 1)) {
+    share <- curves[, left] / (curves[, left] - curves[, left + 1])
+    root <- loading[left] + share * (loading[left + 1] - loading[left])
+    nearer <- which(share >= 0 & share <= 1 & (is.na(roots) | abs(root) < abs(roots)))
+    roots[nearer] <- root[nearer]
+  }
+  sin(atan(roots))
+}
+
+# For each covariate, the correlation of the two errors if its part of both linear predictors,
+# beyond what the exposure and the other covariates tell of it, were left in them.
+covariate_yardstick <- function(fit, mediator) {
+  covariates <- as.character(fit$variables$covariates)
+  each <- lapply(completed_fits(fit), omission_correlations, mediator, covariates)
+  rho <- Reduce(`+`, each) / length(each)
+  table <- data.frame(mediator = rep(mediator, length(rho)), covariate = covariates, rho = rho)
+  table[order(-abs(rho)), ]
+}
+
+omission_correlations <- function(fit, mediator, covariates) {
+  variables <- fit$variables
+  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 5000), , drop = FALSE]
+  names <- c(variables$exposure, covariates, variables$mediators)
+  df <- if (length(names) <= min(nrow(data) / 30, 20)) 3 else 1
+  blocks <- lapply(data[names], spline_columns, df, nrow(data))
+  basis <- independent_basis(do.call(cbind, blocks))
+  owner <- rep(names, vapply(blocks, ncol, 0L))[basis$kept]
+  responses <- c(mediator, variables$outcome)
+  slopes <- vapply(responses, function(response) {
+    used <- owner %in% model_inputs(fit, response)
+    predictor <- linear_predictor(fit, response, data)
+    sums <- crossprod(basis$columns, predictor - mean(predictor))
+    replace(numeric(length(owner)), used, if (any(used)) solve(basis$gram[used, used], sums[used]))
+  }, numeric(length(owner)))
+  errors <- diag(vapply(responses, function(response) mean(error_sd(fit, response))^2, 0))
+  before <- !owner %in% variables$mediators
+  precision <- solve(basis$gram[before, before])
+  vapply(covariates, function(covariate) {
+    own <- which(owner == covariate)
+    if (length(own) == 0) {
+      return(0)
+    }
+    parts <- slopes[own, , drop = FALSE]
+    stats::cov2cor(errors + crossprod(parts, solve(precision[own, own], parts)) / nrow(data))[1, 2]
+  }, 0, USE.NAMES = FALSE)
+}

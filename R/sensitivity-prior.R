@@ -1,0 +1,31 @@
+# The draws of the `means`, and of any `coefficients` to show, with the priors' SDs times `width`.
+under_wider_prior <- function(fit, width) {
+  UseMethod("under_wider_prior")
+}
+
+vary_prior <- function(fit, request,
+                       widths = c(0.5, 2, if (fitted_by(fit, "throughline_regression")) 10)) {
+  if (!is.numeric(widths) || !length(widths) %in% 1:100 || !isTRUE(all(widths >= 0.01 & widths <= 100))) {
+    stop_argument("widths", "up to 100 numbers from 0.01 to 100", widths)
+  }
+  settings <- data.frame(width = sort(unique(c(1, widths))))
+  posteriors <- lapply(settings$width, function(width) {
+    pooled_draws(fit, function(fit) under_wider_prior(fit, width))
+  })
+  own <- settings$width == 1
+  with_moves <- function(draws, request) {
+    table <- settings_table(settings, draws, request)
+    moves <- vapply(draws, colMeans, colMeans(draws[[1]])) - colMeans(draws[own][[1]])
+    spread <- apply(draws[own][[1]], 2, stats::sd)
+    cbind(table, move = c(moves / ifelse(spread > 0, spread, 1)))
+  }
+  effects <- lapply(posteriors, \(one) contrast_draws(one$means, request$weights, request$scale))
+  coefficients <- lapply(posteriors, `[[`, "coefficients")
+  terms <- data.frame(term = colnames(coefficients[[1]]))
+  list(
+    table = with_moves(effects, request),
+    coefficients = if (nrow(terms) > 0) {
+      with_moves(coefficients, list(rows = terms, scale = "difference", prob = request$prob))
+    }
+  )
+}

@@ -1,0 +1,199 @@
+#' How much would it take to change the answer?
+#'
+#' Asks how the effects of a fit move if something that the data cannot check is changed.
+#'
+#' @section What can be varied:
+#' * `"confounding"`: an unmeasured common cause of a mediator and the outcome, as the correlation
+#'   `rho` of their errors (Imai, Keele and Yamamoto 2010). The fit assumes 0. For a binary or
+#'   ordinal variable the error is that of its latent scale. Each effect is given as a curve in
+#'   `rho`, with the tipping point at which it vanishes. As a yardstick, each measured covariate is
+#'   given the `rho` that leaving it out would cause.
+#' * `"e_value"`: the weakest association, as a risk ratio, that an unmeasured confounder needs with
+#'   both ends of a path to explain its effect away (VanderWeele and Ding 2017; Smith and
+#'   VanderWeele 2019). For a continuous outcome the ratio is approximated by `exp(0.91 d)`, where
+#'   `d` is the effect in SDs of the outcome. For survival it is that of the risk by the horizon.
+#' * `"cross_world"`: with two mediators, the correlation `rho` of the first one's values with and
+#'   without the exposure.
+#' * `"prior"`: the SDs of the priors of all slopes, or of the forests, are multiplied by each of
+#'   `widths`. A regression's draws are reweighted if half of their effective number would be left.
+#'   Otherwise, and for forests, the model is fitted again.
+#'
+#' @param fit A fit of [bayes_med_ordered()], [hmbart()] or [dag_bayes_logit()].
+#' @param to What to vary: `"confounding"`, `"e_value"`, `"cross_world"` or `"prior"`.
+#' @param ... Not used.
+#' @param mediator For `"confounding"`, the confounded mediator. By default, each in turn.
+#' @param rho For `"confounding"` and `"cross_world"`, the correlations at which to give the effects.
+#'   By default, steps of 0.1 from -0.9 to 0.9, and of 0.2 from -1 to 1.
+#' @param widths For `"prior"`, the multipliers. By default 0.5, 2 and, for regressions, 10.
+#' @param type `"paths"`, `"all"` or `"average"`, as in [mediation_effects()].
+#' @param scale `"difference"`, `"ratio"` or `"odds_ratio"`. E-values are always for ratios.
+#' @param prob The probability in each credible interval.
+#' @return A list that has `print()`, `plot()` and `as.data.frame()` methods. Its `table` has a row
+#'   for each effect and setting, with the `estimate`, `lower` and `upper`. There is also
+#'   * for `"confounding"`, `tipping`: for each effect that can change, the `rho` nearest to 0 at
+#'     which its estimate vanishes (`NA` if none does), that point's `lower` and `upper` limit, and
+#'     `unclear`, the `rho` nearest to 0 at which the effect's interval includes no effect; and
+#'     `yardstick`;
+#'   * for `"prior"` and a regression, `coefficients`: those of the exposure and the mediators in
+#'     the outcome's model, in the units of their priors.
+#' @references
+#' Imai K, Keele L, Yamamoto T (2010). Identification, inference and sensitivity analysis for causal
+#' mediation effects. *Statistical Science* 25, 51-71.
+#'
+#' VanderWeele TJ, Ding P (2017). Sensitivity analysis in observational research: introducing the
+#' E-value. *Annals of Internal Medicine* 167, 268-274.
+#'
+#' Smith LH, VanderWeele TJ (2019). Mediational E-values. *Epidemiology* 30, 835-837.
+#' @family reading a fit
+#' @examples
+#' fit <- bayes_med_ordered(
+#'   heterogeneous_simulated, "therapy", "coping", "wellbeing", c("age", "severity", "support"),
+#'   seed = 1
+#' )
+#' confounding <- sensitivity(fit)
+#' confounding
+#' plot(confounding)
+#' sensitivity(fit, "e_value")
+#' sensitivity(fit, "prior")
+#' @export
+sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "prior"), ...,
+                        mediator = NULL, rho = NULL, widths = NULL, type = "paths",
+                        scale = "difference", prob = 0.95) {
+  check_dots_empty(...)
+  check_fit(fit)
+  analyses <- list(
+    confounding = vary_confounding, e_value = e_values, cross_world = vary_cross_world,
+    prior = vary_prior
+  )
+  to <- check_choice(to, "to", names(analyses))
+  check_choice(type, "type", c("paths", "all", "average"))
+  check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
+  check_number(prob, "prob", above = 0, below = 1)
+  given <- Filter(Negate(is.null), list(mediator = mediator, rho = rho, widths = widths))
+  unused <- setdiff(names(given), names(formals(analyses[[to]])))
+  if (length(unused) > 0) {
+    stop_throughline(
+      "{.code to = \"{to}\"} does not use {.arg {unused}}.", "throughline_error_argument"
+    )
+  }
+  request <- c(estimand_types()[[type]](fit), list(scale = scale, prob = prob))
+  structure(
+    rlang::exec(analyses[[to]], fit, request, !!!given),
+    scale = scale, prob = prob, units = scale_words(fit, scale),
+    class = c(paste0("throughline_sensitivity_", to), "throughline_sensitivity")
+  )
+}
+
+#' @export
+# nolint next: object_name_linter.
+as.data.frame.throughline_sensitivity <- function(x, row.names = NULL, optional = FALSE, ...) {
+  x$table
+}
+
+check_correlations <- function(rho, limit) {
+  if (!is.numeric(rho) || !length(rho) %in% 1:1000 || !isTRUE(all(abs(rho) <= limit))) {
+    stop_argument("rho", paste0("up to 1,000 numbers from -", limit, " to ", limit), rho)
+  }
+}
+
+# The draws of each completed fit to use. Where each setting needs a g-computation of its own, a
+# thousand draws in all are enough, as they are nearly independent.
+chosen_draws <- function(fit, all) {
+  fits <- completed_fits(fit)
+  thin_people(seq_len(nrow(fits[[1]]$means)), if (all) Inf else ceiling(1000 / length(fits)))
+}
+
+# The fit's means in `draws`, with those that are `changed` replaced. All are moved so that the
+# fit's own setting gives the fit's own estimates, whichever draws were chosen.
+with_changed_means <- function(fit, draws, changed = NULL) {
+  means <- fit$means[draws, , drop = FALSE]
+  correction <- colMeans(fit$means) - colMeans(means)
+  means[, colnames(changed)] <- changed
+  means + rep(correction, each = length(draws))
+}
+
+# `of_one(fit)` gives a list of matrices of draws. Each is stacked over the imputations.
+pooled_draws <- function(fit, of_one) {
+  do.call(Map, c(rbind, lapply(completed_fits(fit), of_one)))
+}
+
+# A row for each of the `settings` and each effect. `draws` has a matrix for each setting, from
+# `contrast_draws()`.
+settings_table <- function(settings, draws, request) {
+  draws <- do.call(cbind, draws)
+  figures <- draw_limits(if (is_multiplicative(request$scale)) exp(draws) else draws, request$prob)
+  effects <- seq_len(nrow(request$rows))
+  cbind(
+    settings[rep(seq_len(nrow(settings)), each = length(effects)), , drop = FALSE],
+    request$rows[rep(effects, nrow(settings)), , drop = FALSE], figures,
+    row.names = NULL
+  )
+}
+
+# Many columns are summarised here, and none needs R-hat or an effective size.
+draw_limits <- function(draws, prob) {
+  if (!all(is.finite(draws))) {
+    stop_core_failure("numerical", "some of the effects are not finite")
+  }
+  limits <- apply(draws, 2, stats::quantile, 0.5 + c(-prob, prob) / 2, names = FALSE)
+  data.frame(estimate = colMeans(draws), lower = limits[1, ], upper = limits[2, ], row.names = NULL)
+}
+
+vary_cross_world <- function(fit, request, rho = -5:5 / 5) {
+  check_correlations(rho, 1)
+  if (n_mediators(fit) != 2) {
+    stop_throughline(
+      "Only a fit with two mediators has a cross-world correlation, and this has {n_mediators(fit)}.",
+      "throughline_error_argument"
+    )
+  }
+  depends <- uses_cross_world(fit, request$weights)
+  worlds <- Filter(is_cross_world, rownames(request$weights))
+  draws <- chosen_draws(fit, all = !any(depends))
+  means <- pooled_draws(fit, function(fit) {
+    check_regressions(fit)
+    lapply(rho, function(correlation) {
+      changed <- if (any(depends)) {
+        potential_means(
+          fit, worlds,
+          draws = draws, correlation = correlation, budget = gformula_budget / length(rho)
+        )$draws
+      }
+      with_changed_means(fit, draws, changed)
+    })
+  })
+  draws <- lapply(means, contrast_draws, request$weights, request$scale)
+  list(table = cbind(settings_table(data.frame(rho), draws, request), depends = depends))
+}
+
+e_values <- function(fit, request) {
+  one <- completed_fits(fit)[[1]]
+  family <- if (!is.null(one[["models"]])) outcome_model(one)$family
+  is_count <- !is.null(family) && regression_families[[family$name]]$values == "counts"
+  if (identical(family$measure, "rmst")) {
+    stop_throughline(c(
+      "A restricted mean survival time has no E-value.",
+      i = "Use {.code at_horizon(fit, measure = \"survival\")} first."
+    ), "throughline_error_argument")
+  }
+  if (outcome_scale(fit) == "risk" || is_count) {
+    logs <- contrast_draws(fit$means, request$weights, "ratio")
+    basis <- paste("ratios of the", outcome_words(fit))
+  } else if (!is.null(family$measure)) {
+    logs <- contrast_draws(1 - fit$means, request$weights, "ratio")
+    basis <- paste("ratios of the risk of the event by time", format(family$horizon))
+  } else {
+    spread <- stats::sd(as.double(fit$sample$data[[fit$variables$outcome]]))
+    logs <- 0.91 * contrast_draws(fit$means, request$weights) / spread
+    basis <- paste("approximate risk ratios, exp(0.91 d), for effects of d SDs of", fit$variables$outcome)
+  }
+  table <- cbind(request$rows, draw_limits(exp(logs), request$prob))
+  table$e_value <- e_value(table$estimate)
+  table$e_value_limit <- e_value(pmin(pmax(table$lower, 1), table$upper))
+  list(table = table, basis = basis)
+}
+
+e_value <- function(ratio) {
+  ratio <- pmax(ratio, 1 / ratio)
+  ratio + sqrt(ratio * (ratio - 1))
+}
