@@ -41,7 +41,7 @@ compare_models_loo <- function(..., k = 0.7, name_log = "log_lik") {
   comparison <- loo::loo_compare(results)
   plot <- plot_elpd(results)
   print(comparison)
-  print(plot)
+  show_plot(plot)
   invisible(list(p_loo = plot, comparison = comparison, models_loo = results))
 }
 

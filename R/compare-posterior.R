@@ -41,8 +41,8 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
   replicated <- list(replicate_outcome(model, ypredict, data, outcome, intercept, var.param))
   plots <- c(list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated))
   print(parameter_summary(draws, rounding))
-  print(plots$posterior_plot)
-  print(patchwork::wrap_plots(plots[-1]))
+  show_plot(plots$posterior_plot)
+  show_plot(patchwork::wrap_plots(plots[-1]))
   invisible(plots)
 }
 
@@ -74,9 +74,9 @@ diagnostic_bayes <- function(model, var.param = NULL) {
     plot_trace = bayesplot::mcmc_trace(worst),
     plot_trank = bayesplot::mcmc_rank_overlay(worst)
   )
-  print(patchwork::wrap_plots(plots[1:2], ncol = 1))
-  print(plots$plot_trace)
-  print(plots$plot_trank)
+  show_plot(patchwork::wrap_plots(plots[1:2], ncol = 1))
+  show_plot(plots$plot_trace)
+  show_plot(plots$plot_trank)
   invisible(plots)
 }
 
@@ -115,11 +115,17 @@ plot_densities <- function(draws, prob, centre) {
     ggplot2::geom_line(colour = plot_colours[1]) +
     ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate), figures, colour = plot_colours[1]) +
     ggplot2::facet_wrap(~parameter, scales = "free") +
-    ggplot2::scale_x_continuous(n.breaks = 4) +
+    ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::scale_y_continuous(breaks = NULL) +
     ggplot2::labs(
       x = NULL, y = NULL, title = "Posterior distributions",
       subtitle = paste0("With the ", centre, " and the central ", percent(prob), " interval")
     ) +
-    theme_throughline()
+    theme_throughline() +
+    ggplot2::theme(panel.spacing.x = ggplot2::unit(2, "lines"), plot.margin = ggplot2::margin(6, 18, 6, 18))
+}
+
+# Unlike the package's other plots, CLRtools' are drawn as well as returned.
+show_plot <- function(plot) {
+  print(plot)
 }

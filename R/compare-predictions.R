@@ -32,7 +32,7 @@
 compare_bayesm <- function(models, ypredict = NULL, data = NULL, outcome = NULL, intercept = NULL,
                            var.param = NULL) {
   plots <- statistic_plots(replicate_outcomes(models, ypredict, data, outcome, intercept, var.param))
-  print(side_by_side(plots))
+  show_plot(side_by_side(plots))
   invisible(plots)
 }
 
@@ -60,7 +60,7 @@ compare_bayesm_by_predictor <- function(data = NULL, models = NULL, parameters =
       ggplot2::labs(x = var.plot, y = paste(words, "of", replicates[[1]]$outcome))
   }
   plots <- list(p_mean = plot("mean_r", "Mean"), p_sd = plot("sd_r", "SD"))
-  print(side_by_side(plots, ncol = 1))
+  show_plot(side_by_side(plots, ncol = 1))
   invisible(c(list(models_summary = simulated), plots))
 }
 

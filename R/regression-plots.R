@@ -53,7 +53,7 @@ plot_dose_response <- function(fit, values = NULL, prob = 0.95, ...) {
   curve <- cbind(value = values, summarise_columns(means, 1, prob)[c("estimate", "lower", "upper")])
   mapping <- ggplot2::aes(.data$value, .data$estimate, ymin = .data$lower, ymax = .data$upper)
   layers <- if (has_few_values(column) || length(values) < 3) {
-    curve$value <- value_names(fit$sample, exposure, values)
+    curve$value <- exposure_labels(fit$sample, exposure, values)
     ggplot2::geom_pointrange(colour = plot_colours[1], linewidth = 0.8)
   } else {
     observed <- stats::quantile(column[column >= min(values) & column <= max(values)], 0:300 / 300, type = 1)
@@ -97,7 +97,7 @@ exposure_values <- function(sample, exposure, values) {
   seq(limits[1], limits[2], length.out = 21)
 }
 
-value_names <- function(sample, exposure, values) {
+exposure_labels <- function(sample, exposure, values) {
   pair <- sample$pairs[[exposure]]
   in_order(if (is.null(pair)) as.character(values) else sample$levels[[exposure]][match(values, pair)])
 }
@@ -114,7 +114,7 @@ plot_prior <- function(fit, ndraws = 100, ...) {
   grid <- with_typical_values(predictor_grid(data[exposure], 40), data)
   values <- grid[[exposure]]
   if (has_few_values(values)) {
-    values <- value_names(fit$sample, exposure, values)
+    values <- exposure_labels(fit$sample, exposure, values)
   }
   lines <- do.call(rbind, lapply(names(fit$models), function(response) {
     event <- fit$sample$levels[[response]][2]
