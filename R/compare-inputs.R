@@ -21,7 +21,7 @@ model_draws <- function(model) {
 }
 
 # The draws of the parameters that `wanted` names. Its names, if any, are columns of the data.
-chosen_draws <- function(model, wanted, argument) {
+draws_of_parameters <- function(model, wanted, argument) {
   draws <- model_draws(model)
   available <- posterior::variables(draws)
   if (is.null(wanted)) {
@@ -126,7 +126,7 @@ logistic_risks <- function(model, data, intercept, parameters) {
   columns <- lapply(names(parameters), function(name) stan_codes(data, name))
   design <- do.call(cbind, c(columns, if (!is.null(intercept)) 1))
   wanted <- c(parameters, intercept)
-  draws <- unclass(posterior::as_draws_matrix(chosen_draws(model, wanted, "var.param")))
+  draws <- unclass(posterior::as_draws_matrix(draws_of_parameters(model, wanted, "var.param")))
   draws <- draws[checking_draws(nrow(draws), nrow(design)), wanted, drop = FALSE]
   stats::plogis(tcrossprod(draws, design))
 }

@@ -37,7 +37,7 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
   check_number(prob, "prob", above = 0, below = 1)
   point.est <- check_choice(point.est, "point.est", c("median", "mean"))
   shown <- if (!is.null(var.param)) c(intercept, var.param)
-  draws <- chosen_draws(model, shown, "var.param")
+  draws <- draws_of_parameters(model, shown, "var.param")
   replicated <- list(replicate_outcome(model, ypredict, data, outcome, intercept, var.param))
   plots <- c(list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated))
   print(parameter_summary(draws, rounding))
@@ -62,7 +62,7 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
 #' @export
 diagnostic_bayes <- function(model, var.param = NULL) {
   refuse_pooled(model, "diagnostic_bayes", "chains of different imputations need not agree")
-  draws <- chosen_draws(model, var.param, "var.param")
+  draws <- draws_of_parameters(model, var.param, "var.param")
   figures <- summarise_array(draws)
   named <- function(values) stats::setNames(values, posterior::variables(draws))
   labelled <- function(plot) plot + bayesplot::yaxis_text(hjust = 1)

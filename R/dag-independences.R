@@ -147,10 +147,6 @@ spline_terms <- function(column, n_knots) {
   if (length(knots) == 0) column^2 else splines::ns(column, knots = knots)[, -1]
 }
 
-row_products <- function(a, b) {
-  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)), each = ncol(a))]
-}
-
 # Orthonormal columns that span what the regression leaves of a variable. Ordered categories are
 # tested for a trend.
 residual_basis <- function(column, regression) {

@@ -26,11 +26,6 @@ plot_types.throughline_regression <- function(fit) {
   c(NextMethod(), regression_plot_types(fit))
 }
 
-#' @export
-plot_types.throughline_pooled <- function(fit) {
-  c(NextMethod(), if (fitted_by(fit, "throughline_regression")) regression_plot_types(fit))
-}
-
 regression_plot_types <- function(fit) {
   c(
     list(dose_response = plot_dose_response, prior = plot_prior),
