@@ -3,7 +3,7 @@
 use crate::numerics::random::{Draw, Stream};
 
 /// Past this bound, few plain normal draws would be accepted.
-const FAR_TAIL: f64 = 0.6;
+const FAR_TAIL: f64 = 1.2;
 const BATCH: usize = 256;
 
 /// Replaces each mean by a draw from N(mean, 1) that is positive exactly if its event is 1.

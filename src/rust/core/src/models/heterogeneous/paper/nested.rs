@@ -151,24 +151,38 @@ fn counts_by_step(table: &[[u32; EDGES]], edges: &[Vec<usize>], arm: usize) -> V
 
 impl Pairs {
     fn list(&mut self, table: &[[u32; EDGES]], edges: &[Vec<usize>]) {
+        // The least code in the second arm, among draws from each code upwards in the first.
+        let (mut least, mut code) = ([0; EDGES], 0);
+        for (least, row) in least.iter_mut().zip(table) {
+            while code + 1 < EDGES && row[code + 1] == table[EDGES - 1][code + 1] {
+                code += 1;
+            }
+            *least = code;
+        }
         let (mut listed, mut offset) = (0, 0);
         for edges in edges {
-            let steps = edges.len() - 1;
+            let (steps, mut skipped) = (edges.len() - 1, 0);
             if self.counts.len() < listed + steps * steps {
-                self.counts.resize(listed + steps * steps, 0);
-                self.steps.resize(listed + steps * steps, [0; 2]);
+                self.counts.resize(2 * (listed + steps * steps), 0);
+                self.steps.resize(self.counts.len(), [0; 2]);
             }
             for (first, step) in (offset..).zip(edges.windows(2)) {
                 let (low, high) = (&table[step[0]], &table[step[1]]);
                 let (total, mut before) = (high[EDGES - 1] - low[EDGES - 1], 0);
-                for (second, &edge) in (offset..).zip(&edges[1..]) {
-                    if before == total {
-                        break;
-                    }
+                if total == 0 {
+                    continue;
+                }
+                while edges[skipped + 1] <= least[step[0]] {
+                    skipped += 1;
+                }
+                for (second, &edge) in (offset + skipped as u32..).zip(&edges[skipped + 1..]) {
                     let below = high[edge] - low[edge];
                     (self.steps[listed], self.counts[listed]) = ([first, second], below - before);
                     listed += usize::from(below > before);
                     before = below;
+                    if below == total {
+                        break;
+                    }
                 }
             }
             offset += steps as u32;

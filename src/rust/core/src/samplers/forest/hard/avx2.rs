@@ -1,24 +1,26 @@
 //! The summing pass in AVX2, whose lane permutation looks up a change by leaf.
 
 use std::arch::x86_64::{__m128i, __m256i};
+use std::hint::black_box;
 
 use pulp::x86::V3;
 use pulp::{as_arrays, as_arrays_mut, cast};
 
-use super::kernel::{Kernel, Pending, MARKED, STRETCH};
-use crate::samplers::forest::MOST_LEAVES;
+use super::kernel::{Kernel, Pending, STRETCH};
+use crate::samplers::forest::{Bins, MOST_LEAVES};
 
 const LANES: usize = 8;
-/// The most sums that one pass keeps in registers.
-const GROUP: usize = 8;
+/// The vectors in one turn of the loop.
+const UNROLL: usize = Bins::PADDING / LANES;
+/// The most leaves whose sums one pass keeps in registers.
+const GROUP: usize = 6;
 
 /// Some rows, and the sums to add them to, which start at that of leaf `first`.
 struct Pass<'a> {
     residuals: &'a mut [i32],
     leaves: &'a [u8],
+    marks: &'a [u8],
     first: usize,
-    /// The labels and the label that pick the rows of the first sum.
-    lead: (&'a [u8], u8),
     sums: &'a mut [i64],
 }
 
@@ -33,13 +35,14 @@ impl Kernel for V3 {
         sums: &mut [i64],
     ) {
         sums.fill(0);
-        let tables: [__m256i; MOST_LEAVES / LANES] = cast(*pending.changes);
+        let (tables, _) = as_arrays::<LANES, _>(pending.changes);
         for (index, residuals) in residuals.chunks_mut(LANES * STRETCH).enumerate() {
             let start = index * LANES * STRETCH;
-            let (last, leaves) = (&pending.leaves[start..], &leaves[start..]);
+            let (last, leaves, marks) =
+                (&pending.leaves[start..], &leaves[start..], &marks[start..]);
+            let (marked, sums) = sums.split_at_mut(1);
             let (sums, later) = sums.split_at_mut(sums.len().min(GROUP));
-            let lead = (&marks[start..], MARKED);
-            if pending.count > LANES {
+            marked[0] += if pending.count > LANES {
                 update_by_tables(
                     self,
                     residuals,
@@ -49,28 +52,27 @@ impl Kernel for V3 {
                 Pass {
                     residuals,
                     leaves,
-                    first: 0,
-                    lead,
+                    marks,
+                    first: 1,
                     sums,
                 }
-                .run(self, None);
+                .run(self, None)
             } else {
                 Pass {
                     residuals,
                     leaves,
-                    first: 0,
-                    lead,
+                    marks,
+                    first: 1,
                     sums,
                 }
-                .run(self, Some((last, tables[0])));
-            }
+                .run(self, Some((last, cast(tables[0]))))
+            };
             for (group, sums) in later.chunks_mut(GROUP).enumerate() {
-                let first = (group + 1) * GROUP;
                 Pass {
                     residuals,
                     leaves,
-                    first,
-                    lead: (leaves, first as u8),
+                    marks,
+                    first: 1 + (group + 1) * GROUP,
                     sums,
                 }
                 .run(self, None);
@@ -79,15 +81,25 @@ impl Kernel for V3 {
     }
 }
 
+/// Sign extension keeps a leaf's number, and turns a mark into a mask.
 #[inline(always)]
 fn widen(simd: V3, labels: [u8; LANES]) -> __m256i {
     let bytes: __m128i = cast([u64::from_le_bytes(labels), 0]);
-    simd.avx2._mm256_cvtepu8_epi32(bytes)
+    simd.avx2._mm256_cvtepi8_epi32(bytes)
 }
 
-/// A lane permutation looks up eight leaves' changes at a time.
 #[inline(always)]
-fn update_by_tables(simd: V3, residuals: &mut [i32], leaves: &[u8], tables: &[__m256i]) {
+fn add_lanes(simd: V3, lanes: __m256i) -> i64 {
+    let V3 { avx, avx2, .. } = simd;
+    let low = avx2._mm256_cvtepi32_epi64(avx._mm256_castsi256_si128(lanes));
+    let high = avx2._mm256_cvtepi32_epi64(avx2._mm256_extracti128_si256::<1>(lanes));
+    let [a, b, c, d]: [i64; 4] = cast(avx2._mm256_add_epi64(low, high));
+    a + b + c + d
+}
+
+/// Looks up eight leaves' changes at a time.
+#[inline(always)]
+fn update_by_tables(simd: V3, residuals: &mut [i32], leaves: &[u8], tables: &[[i32; LANES]]) {
     let V3 { avx, avx2, .. } = simd;
     for (residuals, &leaves) in as_arrays_mut::<LANES, _>(residuals)
         .0
@@ -95,13 +107,13 @@ fn update_by_tables(simd: V3, residuals: &mut [i32], leaves: &[u8], tables: &[__
         .zip(as_arrays(leaves).0)
     {
         let leaves = widen(simd, leaves);
-        let mut change = avx2._mm256_permutevar8x32_epi32(tables[0], leaves);
-        for (index, &table) in tables.iter().enumerate().skip(1) {
+        let mut change = avx2._mm256_permutevar8x32_epi32(cast(tables[0]), leaves);
+        for (index, &table) in tables.iter().enumerate().take(MOST_LEAVES / LANES).skip(1) {
             let beyond =
                 avx2._mm256_cmpgt_epi32(leaves, avx._mm256_set1_epi32((index * LANES - 1) as i32));
             change = avx2._mm256_blendv_epi8(
                 change,
-                avx2._mm256_permutevar8x32_epi32(table, leaves),
+                avx2._mm256_permutevar8x32_epi32(cast(table), leaves),
                 beyond,
             );
         }
@@ -109,52 +121,61 @@ fn update_by_tables(simd: V3, residuals: &mut [i32], leaves: &[u8], tables: &[__
     }
 }
 
+#[inline(always)]
+fn turns(labels: &[u8], count: usize) -> &[[[u8; LANES]; UNROLL]] {
+    &as_arrays(as_arrays(labels).0).0[..count]
+}
+
 impl Pass<'_> {
+    /// Returns the sum over the marked rows.
     #[inline(always)]
-    fn run(self, simd: V3, pending: Option<(&[u8], __m256i)>) {
+    fn run(self, simd: V3, pending: Option<(&[u8], __m256i)>) -> i64 {
         match self.sums.len() {
+            0 => self.with_sums::<0>(simd, pending),
             1 => self.with_sums::<1>(simd, pending),
             2 => self.with_sums::<2>(simd, pending),
             3 => self.with_sums::<3>(simd, pending),
             4 => self.with_sums::<4>(simd, pending),
             5 => self.with_sums::<5>(simd, pending),
-            6 => self.with_sums::<6>(simd, pending),
-            7 => self.with_sums::<7>(simd, pending),
             _ => self.with_sums::<GROUP>(simd, pending),
         }
     }
 
     #[inline(always)]
-    fn with_sums<const N: usize>(self, simd: V3, pending: Option<(&[u8], __m256i)>) {
+    fn with_sums<const N: usize>(self, simd: V3, pending: Option<(&[u8], __m256i)>) -> i64 {
         let V3 { avx, avx2, .. } = simd;
-        let (residuals, _) = as_arrays_mut::<LANES, _>(self.residuals);
-        let vectors = residuals.len();
-        let leaves = &as_arrays(self.leaves).0[..vectors];
-        let lead = &as_arrays(self.lead.0).0[..vectors];
-        let last = &as_arrays(pending.map_or(self.leaves, |(last, _)| last)).0[..vectors];
-        let mut totals = [avx._mm256_setzero_si256(); N];
-        for index in 0..vectors {
-            let mut residual: __m256i = cast(residuals[index]);
-            if let Some((_, table)) = pending {
-                let change = avx2._mm256_permutevar8x32_epi32(table, widen(simd, last[index]));
-                residual = avx2._mm256_add_epi32(residual, change);
-                residuals[index] = cast(residual);
-            }
-            for (offset, total) in totals.iter_mut().enumerate() {
-                let (labels, wanted) = match offset {
-                    0 => (lead[index], i32::from(self.lead.1)),
-                    _ => (leaves[index], (self.first + offset) as i32),
-                };
-                let mask =
-                    avx2._mm256_cmpeq_epi32(widen(simd, labels), avx._mm256_set1_epi32(wanted));
-                *total = avx2._mm256_add_epi32(*total, avx2._mm256_and_si256(residual, mask));
+        let (residuals, _) =
+            as_arrays_mut::<UNROLL, _>(as_arrays_mut::<LANES, _>(self.residuals).0);
+        let count = residuals.len();
+        let (leaves, marks) = (turns(self.leaves, count), turns(self.marks, count));
+        let last = turns(pending.map_or(self.leaves, |(last, _)| last), count);
+        // With known numbers the compiler compares bytes, and then widens once for each leaf.
+        let first = black_box(self.first);
+        let (mut totals, mut marked) =
+            ([avx._mm256_setzero_si256(); N], avx._mm256_setzero_si256());
+        for turn in 0..count {
+            for vector in 0..UNROLL {
+                let mut residual: __m256i = cast(residuals[turn][vector]);
+                if let Some((_, table)) = pending {
+                    let change =
+                        avx2._mm256_permutevar8x32_epi32(table, widen(simd, last[turn][vector]));
+                    residual = avx2._mm256_add_epi32(residual, change);
+                    residuals[turn][vector] = cast(residual);
+                }
+                let (leaves, marks) = (
+                    widen(simd, leaves[turn][vector]),
+                    widen(simd, marks[turn][vector]),
+                );
+                marked = avx2._mm256_add_epi32(marked, avx2._mm256_and_si256(residual, marks));
+                for (leaf, total) in (first..).zip(&mut totals) {
+                    let mask = avx2._mm256_cmpeq_epi32(leaves, avx._mm256_set1_epi32(leaf as i32));
+                    *total = avx2._mm256_add_epi32(*total, avx2._mm256_and_si256(residual, mask));
+                }
             }
         }
-        for (sum, total) in self.sums.iter_mut().zip(totals) {
-            let low = avx2._mm256_cvtepi32_epi64(avx._mm256_castsi256_si128(total));
-            let high = avx2._mm256_cvtepi32_epi64(avx2._mm256_extracti128_si256::<1>(total));
-            let lanes: [i64; 4] = cast(avx2._mm256_add_epi64(low, high));
-            *sum += lanes.iter().sum::<i64>();
+        for (sum, &total) in self.sums[..N].iter_mut().zip(&totals) {
+            *sum += add_lanes(simd, total);
         }
+        add_lanes(simd, marked)
     }
 }

@@ -111,7 +111,7 @@ impl<'a> HardChain<'a> {
 
     /// The forest's value in each row.
     pub fn fitted(&self) -> impl Iterator<Item = f64> + '_ {
-        let pairs = self.target.iter().zip(&self.trees.residuals);
+        let pairs = self.target.iter().zip(self.trees.residuals.iter());
         pairs.map(|(target, &residual)| f64::from(target.wrapping_sub(residual)) * self.unit)
     }
 

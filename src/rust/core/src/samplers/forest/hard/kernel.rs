@@ -4,14 +4,46 @@
 //! set gives the same draws, and no rounding error builds up over a chain. Slices are padded to
 //! `Bins::PADDING`. Padding rows are in leaf 0, whose sum is never taken here.
 
+use std::ops::{Deref, DerefMut};
+
 use crate::samplers::forest::MOST_LEAVES;
 
 /// Rows between two widenings of a sum. Residuals within 2^22 cannot overflow 32 bits over these.
 pub const STRETCH: usize = 512;
 /// In `marks`: all bits set, so that a mark widens to a mask.
-pub const MARKED: u8 = u8::MAX;
+const MARKED: u8 = u8::MAX;
 
 pub type ByLeaf<T> = [T; MOST_LEAVES];
+
+/// Zeros that start on a cache line, so that no vector of them straddles two.
+pub struct Aligned<T> {
+    buffer: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy + Default> Aligned<T> {
+    pub fn zeros(length: usize) -> Self {
+        const LINE: usize = 64;
+        let mut buffer = vec![T::default(); length + LINE];
+        let start = buffer.as_ptr().align_offset(LINE).min(LINE);
+        buffer.truncate(start + length);
+        Self { buffer, start }
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.buffer[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.buffer[self.start..]
+    }
+}
 
 /// What the last tree's update has still to add to the residuals.
 pub struct Pending<'a> {
@@ -37,7 +69,7 @@ pub fn mark_right(
         .zip(leaves.chunks(ROWS))
         .zip(codes.chunks(ROWS))
     {
-        let mut counts = [[0u8; LANES]; 2];
+        let (mut firsts, mut seconds) = ([0u8; LANES], [0u8; LANES]);
         let (marks, _) = pulp::as_arrays_mut::<LANES, _>(marks);
         let (leaves, _) = pulp::as_arrays::<LANES, _>(leaves);
         let (codes, _) = pulp::as_arrays::<LANES, _>(codes);
@@ -45,13 +77,14 @@ pub fn mark_right(
             for lane in 0..LANES {
                 let mark = |leaf| MARKED * u8::from((leaves[lane] == leaf) & (codes[lane] > cut));
                 let (first, second) = (mark(pair[0]), mark(pair[1]));
-                counts[0][lane] = counts[0][lane].wrapping_sub(first);
-                counts[1][lane] = counts[1][lane].wrapping_sub(second);
+                firsts[lane] = firsts[lane].wrapping_sub(first);
+                seconds[lane] = seconds[lane].wrapping_sub(second);
                 marks[lane] = first | second;
             }
         }
-        for (total, counts) in totals.iter_mut().zip(counts) {
-            *total += counts.iter().map(|&count| u32::from(count)).sum::<u32>();
+        for lane in 0..LANES {
+            totals[0] += u32::from(firsts[lane]);
+            totals[1] += u32::from(seconds[lane]);
         }
     }
     totals

@@ -71,7 +71,7 @@ fn cached_state_is_right_and_the_same_for_every_kernel() {
         let leaves = leaves_of(&tree.structure, &bins);
         assert!(leaves
             .iter()
-            .zip(&tree.leaves)
+            .zip(&*tree.leaves)
             .all(|(&fresh, &cached)| fresh == cached.into()));
         residuals
             .iter_mut()

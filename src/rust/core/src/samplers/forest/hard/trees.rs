@@ -2,7 +2,7 @@
 //!
 //! A leaf must hold a row, so the prior is `TreePrior` restricted to such trees.
 
-use super::kernel::{self, ByLeaf, Kernel, Pending};
+use super::kernel::{self, Aligned, ByLeaf, Kernel, Pending};
 use crate::numerics::random::{Draw, Stream};
 use crate::samplers::forest::{Bins, Move, Proposal, Rule, Tree, TreePrior, MOST_LEAVES};
 
@@ -11,7 +11,7 @@ pub struct HardTree {
     pub values: ByLeaf<i32>,
     pub counts: ByLeaf<u32>,
     /// Each row's leaf.
-    pub leaves: Vec<u8>,
+    pub leaves: Aligned<u8>,
 }
 
 pub struct Trees<'a> {
@@ -19,8 +19,8 @@ pub struct Trees<'a> {
     pub prior: TreePrior,
     pub trees: Vec<HardTree>,
     /// The response less the whole forest. Those of padding rows mean nothing.
-    pub residuals: Vec<i32>,
-    marks: Vec<u8>,
+    pub residuals: Aligned<i32>,
+    marks: Aligned<u8>,
 }
 
 /// The variances of an error and of a leaf's value.
@@ -62,14 +62,14 @@ impl<'a> Trees<'a> {
             structure: Tree::default(),
             values: [0; MOST_LEAVES],
             counts,
-            leaves: vec![0; bins.padded_rows()],
+            leaves: Aligned::zeros(bins.padded_rows()),
         };
         Self {
             bins,
             prior,
             trees: (0..count).map(stump).collect(),
-            residuals: vec![0; bins.padded_rows()],
-            marks: vec![0; bins.padded_rows()],
+            residuals: Aligned::zeros(bins.padded_rows()),
+            marks: Aligned::zeros(bins.padded_rows()),
         }
     }
 
