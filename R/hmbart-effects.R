@@ -44,8 +44,8 @@ person_effects <- function(fit, data, prob = 0.95) {
   shrink(effects, fit$shrinkage, clusters)
 }
 
-# `effects`, a list with a people x (estimate, sd, lower, upper) matrix for each effect, and `means`,
-# the draws of the people's average potential outcomes.
+# `effects`, a list with a people x (estimate, sd, lower, upper) matrix for each effect; `means`, the
+# draws of the people's average potential outcomes; and each one's `propensity`.
 summarise_people <- function(model, people, scales, prob, cores) {
   effects <- effect_table(1, "all")
   effects <- effects[match(c("TE", "NDE", "NIE", "TDE", "PIE"), effects$effect), ]
@@ -61,7 +61,7 @@ summarise_people <- function(model, people, scales, prob, cores) {
   })
   list(
     effects = stats::setNames(summaries, effects$effect),
-    means = as_worlds(result$means, scales$outcome)
+    means = as_worlds(result$means, scales$outcome), propensity = result$propensity
   )
 }
 

@@ -4,11 +4,18 @@ paper_defaults <- function(rows) {
   list(chains = 1, warmup = 2000, draws = 500)
 }
 
+# Of 500 sweeps in a row, an average effect often has under 100 effective draws. A sweep costs far
+# less than a kept draw does in the nested intervals, so one sweep in this many is kept.
+paper_thin <- 5
+
 paper_tuning <- list(num_trees = 50, k = 2, nu = 3, q = 0.9, alpha = 0.95, beta = 2)
 
 fit_paper <- function(people, settings) {
   tuning <- lapply(settings$tuning, with_defaults, paper_tuning)
-  input <- c(list(people = people, tuning = tuning), settings[c("chains", "warmup", "draws")])
+  input <- c(
+    list(people = people, tuning = tuning, thin = paper_thin),
+    settings[c("chains", "warmup", "draws")]
+  )
   run_core("paper_fit", input, settings$seed, settings$cores, "Sampling")
 }
 
@@ -21,7 +28,7 @@ model_sentences.throughline_hmbart_paper <- function(fit) {
       "Following Liu, Qin, Talisa and Wang, we fitted Bayesian additive regression trees to the",
       "exposure, the mediator and the outcome in turn, with a probit link for a binary variable.",
       "The propensity score entered the last two models, and the mediator's expected value under",
-      "each exposure entered the last."
+      "each exposure entered the last. After warm-up, one sweep in", paper_thin, "was kept."
     ),
     paste0("The priors for ", names(by_model), " were: ", by_model, "."),
     paste(

@@ -25,7 +25,8 @@
 #' @param emb_shrink Whether to move each estimate towards those of similar people, by empirical
 #'   Bayes. By default only the paper's method does.
 #' @param cluster_size The average number of similar people in a cluster, for `emb_shrink`.
-#' @param n_burn_in,n_after_burn_in The draws that each chain discards and keeps.
+#' @param n_burn_in,n_after_burn_in The draws that each chain discards and keeps. The paper's
+#'   method keeps one sweep in five, so that its draws are less alike.
 #' @param n_process_samples,fix Accepted so that HMBART scripts run. They do nothing.
 #' @param seed A whole number, or `NULL` to take one from R's generator.
 #' @param argT,argM,argY Lists of prior settings for the exposure's, the mediator's and the
@@ -110,7 +111,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   settings$tuning <- chosen_tuning(settings$tuning, scores)
   model <- fit_model(people, settings)
   summaries <- summarise_people(model, people, coding$scales, 0.95, settings$cores)
-  propensity <- fitted_means(model, people, "exposure", settings$cores)
+  propensity <- summaries$propensity
   shrinkage <- learn_shrinkage(people$x, summaries$effects, settings$cluster_size)
   effects <- shrink(summaries$effects, shrinkage)
   published <- effects[limit_names(c("TE", "NDE", "NIE"))]

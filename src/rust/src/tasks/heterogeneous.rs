@@ -66,7 +66,12 @@ pub fn person_effects(input: &Input) -> Result<Work> {
             posterior.people().rows(),
             numbers,
         );
-        Ok(record!(summaries = summaries, means = means))
+        let propensity = core::fitted_means(run, posterior, Response::Exposure)?;
+        Ok(record!(
+            summaries = summaries,
+            means = means,
+            propensity = propensity
+        ))
     })
 }
 

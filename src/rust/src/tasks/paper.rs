@@ -30,6 +30,7 @@ pub fn fit(input: &Input) -> Result<Work> {
         chains: input.get("chains")?,
         warmup: input.get("warmup")?,
         draws: input.get("draws")?,
+        thin: input.get("thin")?,
     };
     Ok(Box::new(move |run| {
         Ok(store(paper::fit(run, &people, tuning, schedule)?))

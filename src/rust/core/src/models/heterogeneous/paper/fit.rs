@@ -34,6 +34,14 @@ pub struct Schedule {
     pub chains: usize,
     pub warmup: usize,
     pub draws: usize,
+    /// The sweeps from one kept draw to the next.
+    pub thin: usize,
+}
+
+impl Schedule {
+    fn sweeps(self) -> usize {
+        self.warmup + self.draws * self.thin
+    }
 }
 
 /// The variables that the next forest may split on.
@@ -50,12 +58,13 @@ pub fn fit(run: &Run, people: &People, tuning: [Tuning; 3], schedule: Schedule) 
         people.is_observed() && people.exposure.is_binary(),
         "the exposure must be binary",
     )?;
-    let counts = tuning
-        .map(|tuning| tuning.trees)
-        .into_iter()
-        .chain([schedule.chains, schedule.draws]);
+    let counts = tuning.map(|tuning| tuning.trees).into_iter().chain([
+        schedule.chains,
+        schedule.draws,
+        schedule.thin,
+    ]);
     Error::require(counts.min() > Some(0), "there must be trees and draws")?;
-    let sweeps = schedule.chains * (schedule.warmup + schedule.draws);
+    let sweeps = schedule.chains * schedule.sweeps();
     run.expect(3 * people.rows() * (sweeps + 1));
 
     let bins = Bins::new(people.rows());
@@ -144,9 +153,9 @@ impl Design {
         let chains = run.chains(purpose, schedule.chains, |_, rng| {
             let mut chain = HardChain::new(&self.bins, &centred, &settings);
             let (mut trees, mut sigma) = (ForestDraws::new(tuning.trees), Vec::new());
-            for sweep in 0..schedule.warmup + schedule.draws {
+            for sweep in 1..=schedule.sweeps() {
                 chain.step(rng);
-                if sweep >= schedule.warmup {
+                if sweep > schedule.warmup && (sweep - schedule.warmup) % schedule.thin == 0 {
                     chain.keep(&mut trees);
                     sigma.push(chain.sigma());
                 }

@@ -6,6 +6,8 @@ mod forest;
 mod nested;
 mod posterior;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub use fit::{fit, Schedule, Tuning};
 pub use forest::Forest;

@@ -6,12 +6,11 @@
 
 use std::ops::Range;
 
-use statrs::distribution::{ContinuousCDF, Normal};
-
 use super::PaperPosterior;
 use crate::models::heterogeneous::effects::moments;
 use crate::models::heterogeneous::{Posterior, Request, Summary};
 use crate::numerics::simd::vectorised;
+use crate::numerics::special::normal_quantile;
 use crate::{Result, Run};
 
 /// The edges of the mediator's codes.
@@ -103,13 +102,13 @@ pub fn summarise(
 
 /// Evenly spaced normal quantiles, in an order that spreads them evenly over a chain. They stand
 /// for random errors, with less noise, and make a person's result independent of who else is there.
-fn standard_errors(count: usize) -> Vec<f32> {
+pub(super) fn standard_errors(count: usize) -> Vec<f32> {
     const GOLDEN_TURN: u64 = 0x9E37_79B9_7F4A_7C15;
     let mut order: Vec<usize> = (0..count).collect();
     order.sort_unstable_by_key(|&draw| (draw as u64).wrapping_mul(GOLDEN_TURN));
     let mut errors = vec![0.0; count];
     for (rank, draw) in order.into_iter().enumerate() {
-        errors[draw] = Normal::standard().inverse_cdf((rank as f64 + 0.5) / count as f64) as f32;
+        errors[draw] = normal_quantile((rank as f64 + 0.5) / count as f64) as f32;
     }
     errors
 }
