@@ -22,7 +22,8 @@ overlap_doubts <- function(coding, people, propensity) {
   }
   arms <- sort(c(people$arms$reference[1], people$arms$exposed[1]))
   counts <- c(sum(exposure == arms[1]), sum(exposure == arms[2]))
-  if (min(counts) < smallest_arm) {
+  # `prepare_sample()` reports a rare value of a two-valued exposure.
+  if (people$exposure$levels > 2 && min(counts) < smallest_arm) {
     return(doubt("overlap", c(
       "Only {min(counts)} {?person has/people have} one of the two compared values of",
       "{.var {name}}, so the effects rest mostly on the prior."

@@ -106,7 +106,6 @@ for (method in eval(formals(hmbart)$method)) {
   test_that(about("poor overlap is reported"), {
     expect_false("overlap" %in% names(fit$doubts))
     expect_warning(short(transform(data, t = age > 45)), class = "throughline_overlap")
-    expect_warning(short(transform(data, t = age > 69)), class = "throughline_overlap")
   })
 
   test_that(about("a damaged model gets an error"), {
