@@ -29,7 +29,8 @@ overlap_doubts <- function(coding, people, propensity) {
       "{.var {name}}, so the effects rest mostly on the prior."
     )))
   }
-  share <- mean(abs(stats::qlogis(propensity) - log(counts[2] / counts[1])) > log(extreme_odds))
+  usual <- stats::plogis(log(counts[2] / counts[1] * extreme_odds^c(-1, 1)))
+  share <- mean(propensity < usual[1] | propensity > usual[2])
   if (share > most_extreme_share) {
     doubt("overlap", c(
       "Poor overlap: for {round(100 * share)}% of people the covariates almost determine",

@@ -37,7 +37,7 @@ for (method in eval(formals(hmbart)$method)) {
     saved <- unserialize(serialize(fit, NULL))
     new <- data[c(150, 3, 9), c("site", "age")]
     new$age[2] <- NA
-    predicted <- predict(saved, new)
+    expect_message(predicted <- predict(saved, new), "Dropped 1")
     expect_equal(predicted[-2, ], predict(fit)[c(150, 9), ], ignore_attr = TRUE, tolerance = 1e-6)
     expect_true(all(is.na(predicted[2, ])))
     narrow <- predict(saved, new[1, ], prob = 0.5)

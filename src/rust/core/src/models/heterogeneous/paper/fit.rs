@@ -75,6 +75,7 @@ pub fn fit(run: &Run, people: &People, tuning: [Tuning; 3], schedule: Schedule) 
         bins,
     };
     for (column, covariate) in people.covariate.iter().enumerate() {
+        run.check()?;
         // A factor as a whole is as likely to be chosen as a number is.
         let siblings = people
             .covariate
