@@ -1,5 +1,5 @@
 # Whether the data hold people like each person under both exposures. `propensity` is coded as the
-# exposure is; with three or more levels it is the chance of the exposed level against the reference.
+# exposure is; with three or more levels it is the chance of the later of the two compared.
 
 # Odds of exposure this many times the sample's, or as many times lower, count as extreme. In a
 # balanced sample those are chances beyond 5% and 95%.

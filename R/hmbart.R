@@ -47,8 +47,9 @@
 #'     the spread between people. For a credible interval of the mean, use [mediation_effects()];
 #'   * `data` and `X_name`.
 #'
-#'   It also has `propensity`, each analysed person's expected exposure, and with `CV = TRUE`,
-#'   `cross_validation`, each candidate's error.
+#'   It also has `propensity`, each analysed person's expected exposure. With three or more levels
+#'   that is the chance of the later of the two compared levels, given one of them. With
+#'   `CV = TRUE`, `cross_validation` holds each candidate's mean squared error.
 #' @family fitting functions
 #' @examples
 #' fit <- hmbart(

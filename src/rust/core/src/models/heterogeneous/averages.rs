@@ -1,5 +1,7 @@
 //! Draws of the potential outcomes, summed or averaged over people.
 
+use std::array::from_fn;
+
 use nalgebra::DMatrix;
 
 use super::posterior::fold_blocks;
@@ -24,18 +26,33 @@ pub fn weighted_sums(
     run.expect(rows);
     let start = || vec![DMatrix::zeros(posterior.draws(), 4); weights.ncols()];
     let parts = fold_blocks(run, rows, start, |sums, block| {
-        let of_block = |column| (column, &weights.as_slice()[column * rows..][block.clone()]);
-        let used: Vec<(usize, &[f64])> = (0..weights.ncols())
-            .map(of_block)
-            .filter(|(_, weights)| weights.iter().any(|&weight| weight != 0.0))
-            .collect();
-        let mut draw = 0;
+        let is_used = |&column: &usize| block.clone().any(|row| weights[(row, column)] != 0.0);
+        let used: Vec<usize> = (0..weights.ncols()).filter(is_used).collect();
+        let pack = |columns: &[usize]| -> Vec<[f64; LANES]> {
+            let weight = |row, lane| {
+                columns
+                    .get(lane)
+                    .map_or(0.0, |&column| weights[(row, column)])
+            };
+            block
+                .clone()
+                .map(|row| from_fn(|lane| weight(row, lane)))
+                .collect()
+        };
+        let tiles: Vec<_> = used.chunks(LANES).map(pack).collect();
+        let (mut values, mut draw) = (vec![[0.0; 4]; block.len()], 0);
         posterior.potential_outcomes(block.clone(), &mut |worlds| {
-            vectorised!(for &(column, weights) in &used {
-                for (world, values) in worlds.iter().enumerate() {
-                    sums[column][(draw, world)] += dot(weights, values);
+            for (row, value) in values.iter_mut().enumerate() {
+                *value = from_fn(|world| f64::from(worlds[world][row]));
+            }
+            for (columns, tile) in used.chunks(LANES).zip(&tiles) {
+                let products = vectorised!(multiply(tile, &values));
+                for (world, products) in products.iter().enumerate() {
+                    for (&column, product) in columns.iter().zip(products) {
+                        sums[column][(draw, world)] += product;
+                    }
                 }
-            });
+            }
             draw += 1;
         });
         Ok(())
@@ -88,6 +105,20 @@ pub fn group_means(
         })
     };
     Ok(add_up(parts).into_iter().map(divide).collect())
+}
+
+/// The worlds x columns product of the people's `values` and `weights`, summed in row order.
+#[inline(always)]
+fn multiply(weights: &[[f64; LANES]], values: &[[f64; 4]]) -> [[f64; LANES]; 4] {
+    let mut sums = [[0.0; LANES]; 4];
+    for (weights, values) in weights.iter().zip(values) {
+        for world in 0..4 {
+            for lane in 0..LANES {
+                sums[world][lane] += values[world] * weights[lane];
+            }
+        }
+    }
+    sums
 }
 
 fn add_up(parts: Vec<Vec<DMatrix<f64>>>) -> Vec<DMatrix<f64>> {

@@ -18,10 +18,19 @@ const CUT_COUNTS: [u8; 3] = [1, 3, 255];
 
 fn frame(rows: usize, rng: &mut Stream) -> Frame {
     let mut column = |draw: fn(&mut Stream) -> f64| to_column((0..rows).map(|_| draw(rng)));
-    let axes = vec![column(|rng| rng.index(2) as f64), column(Draw::uniform), column(Draw::uniform)];
+    let axes = vec![
+        column(|rng| rng.index(2) as f64),
+        column(Draw::uniform),
+        column(Draw::uniform),
+    ];
     let terms = vec![column(Draw::normal), column(Draw::normal)];
     let inputs = vec![column(Draw::normal)];
-    Frame { rows, axes, terms, inputs }
+    Frame {
+        rows,
+        axes,
+        terms,
+        inputs,
+    }
 }
 
 fn design(errors: Errors) -> Design {
@@ -43,12 +52,22 @@ fn design(errors: Errors) -> Design {
         part(Basis::Curves(0), &[]),
     ];
     let cut_counts = CUT_COUNTS.to_vec();
-    Design { parts, errors, cut_counts, alpha: 0.8, beta: 1.5 }
+    Design {
+        parts,
+        errors,
+        cut_counts,
+        alpha: 0.8,
+        beta: 1.5,
+    }
 }
 
 fn continuous(df: f64) -> Errors {
     let (variance_prior, axes) = ([4.0, 4.0], vec![0, 2]);
-    Errors::Continuous { variance_prior, axes, df }
+    Errors::Continuous {
+        variance_prior,
+        axes,
+        df,
+    }
 }
 
 /// The mean of each row of a frame of one tile, from the stored form of the chain's state.
@@ -64,17 +83,24 @@ fn fresh_mean(chain: &Chain) -> Vec<f64> {
 fn draw_prior(chain: &mut Chain, rng: &mut Stream) {
     for (part, state) in chain.design.parts.iter().zip(&mut chain.parts) {
         let is_product = matches!(part.basis, Basis::Product(_));
-        state.intercept = if is_product { (part.intercept_sd * rng.normal()) as f32 } else { 0.0 };
+        state.intercept = if is_product {
+            (part.intercept_sd * rng.normal()) as f32
+        } else {
+            0.0
+        };
         state.slopes.shares[0].resample(std::iter::empty(), rng);
         for index in 0..state.slopes.slopes.len() {
             let class = draw_class(&state.slopes.shares[0].weights, rng);
             state.slopes.slopes[index].class = class;
-            state.slopes.slopes[index].value = (state.slopes.variance(class).sqrt() * rng.normal()) as f32;
+            state.slopes.slopes[index].value =
+                (state.slopes.variance(class).sqrt() * rng.normal()) as f32;
         }
         let forest = &mut state.forest;
         forest.scale = part.forest_scale * (rng.normal() / rng.normal()).abs();
         forest.widths.resample(std::iter::empty(), rng);
-        forest.prior.resample_weights(std::iter::empty(), &part.split_shapes, rng);
+        forest
+            .prior
+            .resample_weights(std::iter::empty(), &part.split_shapes, rng);
         for tree in 0..part.trees {
             forest.shapes[tree] = forest.draw_shape(rng);
             let sd = forest.scale / (part.trees as f64).sqrt();
@@ -88,7 +114,11 @@ fn draw_prior(chain: &mut Chain, rng: &mut Stream) {
             let (axis, cut) = noise.draw_cut(chain.frame, rng);
             let factors = [(); 2].map(|()| (rng.gamma(FACTOR_SHAPE) / FACTOR_SHAPE) as f32);
             let is_on = rng.uniform() < STUMP_CHANCE;
-            noise.stumps[index] = if is_on { Stump { axis, cut, factors } } else { Stump::OFF };
+            noise.stumps[index] = if is_on {
+                Stump { axis, cut, factors }
+            } else {
+                Stump::OFF
+            };
         }
     }
 }
@@ -98,13 +128,28 @@ fn draw_response(chain: &mut Chain, inflation: f64, rng: &mut Stream) {
     let rows = chain.frame.rows;
     let mut errors: Vec<f64> = (0..rows).map(|_| inflation * rng.normal()).collect();
     if let (Some(noise), &Errors::Continuous { df, .. }) = (&chain.noise, &chain.design.errors) {
-        for (error, precision) in errors.iter_mut().zip(values_of(&noise.precisions(chain.frame), rows)) {
-            let latent = if df.is_finite() { rng.gamma(df / 2.0) / (df / 2.0) } else { 1.0 };
+        for (error, precision) in errors
+            .iter_mut()
+            .zip(values_of(&noise.precisions(chain.frame), rows))
+        {
+            let latent = if df.is_finite() {
+                rng.gamma(df / 2.0) / (df / 2.0)
+            } else {
+                1.0
+            };
             *error /= (precision * latent).sqrt();
         }
     }
-    chain.target = fresh_mean(chain).iter().zip(&errors).map(|(mean, error)| mean + error).collect();
-    chain.response = chain.target.iter().map(|&z| f64::from(u8::from(z > 0.0))).collect();
+    chain.target = fresh_mean(chain)
+        .iter()
+        .zip(&errors)
+        .map(|(mean, error)| mean + error)
+        .collect();
+    chain.response = chain
+        .target
+        .iter()
+        .map(|&z| f64::from(u8::from(z > 0.0)))
+        .collect();
     chain.whitener = to_column(vec![1.0; rows]);
     chain.residual = to_column(errors);
 }
@@ -112,7 +157,10 @@ fn draw_response(chain: &mut Chain, inflation: f64, rng: &mut Stream) {
 /// Bounded functions of every kind of unknown, since the forests' scales have no mean.
 fn features(chain: &Chain) -> Vec<f64> {
     let squash = |x: f64| x * x / (1.0 + x * x);
-    let mut features: Vec<f64> = fresh_mean(chain)[..2].iter().map(|&mean| squash(mean)).collect();
+    let mut features: Vec<f64> = fresh_mean(chain)[..2]
+        .iter()
+        .map(|&mean| squash(mean))
+        .collect();
     for state in &chain.parts {
         let (forest, shape) = (&state.forest, &state.forest.shapes[0]);
         let root = shape.tree.nodes()[0].rule();
@@ -153,7 +201,13 @@ fn keeps_the_prior(errors: Errors, rows: usize, inflation: f64) -> bool {
             draw_response(&mut chain, inflation, rng);
             chain.sweep(rng);
         }
-        changes.push(features(&chain).iter().zip(before).map(|(now, then)| now - then).collect());
+        changes.push(
+            features(&chain)
+                .iter()
+                .zip(before)
+                .map(|(now, then)| now - then)
+                .collect(),
+        );
     }
     (0..changes[0].len()).all(|feature| mean_agrees(changes.iter().map(|all| all[feature]), 0.0))
 }
@@ -174,14 +228,18 @@ fn a_planted_mistake_is_found() {
 fn the_cached_residual_equals_a_fresh_one() {
     let rng = &mut stream(1, "cache", 0);
     let (design, frame) = (design(continuous(4.0)), frame(100, rng));
-    let response: Vec<f64> = values_of(&frame.axes[2], 100).map(|x| (9.0 * x).sin() * 5.0).collect();
+    let response: Vec<f64> = values_of(&frame.axes[2], 100)
+        .map(|x| (9.0 * x).sin() * 5.0)
+        .collect();
     let mut chain = Chain::new(&design, &frame, &response, rng).unwrap();
     (0..2000).for_each(|_| chain.sweep(rng));
     let (means, errors) = (fresh_mean(&chain), chain.errors());
     for (row, error) in values_of(&errors, 100).enumerate() {
         assert_close(means[row] + error, response[row], 1e-3);
     }
-    assert!(chain.residual[0][100..].iter().all(|&padding| padding == 0.0));
+    assert!(chain.residual[0][100..]
+        .iter()
+        .all(|&padding| padding == 0.0));
 }
 
 #[test]
@@ -195,9 +253,24 @@ fn vector_kernels_equal_portable_ones_to_the_last_bit() {
         (leaves, dot.total())
     }
     let (frame, mut tree) = (frame(TILE, &mut stream(1, "bits", 0)), Tree::default());
-    tree.grow(0, Rule { variable: 2, cut: 99 });
-    tree.grow(1, Rule { variable: 1, cut: 1 });
-    assert_eq!(with_simd!(simd => run(simd, &frame, &tree)), run(pulp::Scalar128b, &frame, &tree));
+    tree.grow(
+        0,
+        Rule {
+            variable: 2,
+            cut: 99,
+        },
+    );
+    tree.grow(
+        1,
+        Rule {
+            variable: 1,
+            cut: 1,
+        },
+    );
+    assert_eq!(
+        with_simd!(simd => run(simd, &frame, &tree)),
+        run(pulp::Scalar128b, &frame, &tree)
+    );
 }
 
 /// The log marginal likelihood of a tree whose leaves have unit variance, by plain algebra.
@@ -208,7 +281,11 @@ fn plain_evidence(tree: &Tree, width: usize, frame: &Frame, response: &[f64]) ->
             let count = f64::from(CUT_COUNTS[usize::from(rule.variable)]);
             let gap = f64::from(frame.axes[usize::from(rule.variable)][0][row])
                 - (f64::from(rule.cut) + 1.0) / (count + 1.0);
-            let half_width = if count == 1.0 { 1e-9 } else { f64::from(WIDTHS[width]) };
+            let half_width = if count == 1.0 {
+                1e-9
+            } else {
+                f64::from(WIDTHS[width])
+            };
             let x = (0.5 + 0.5 * gap / half_width).clamp(0.0, 1.0);
             (f64::from(u8::from(is_left)) - x * x * (3.0 - 2.0 * x)).abs()
         };
@@ -216,7 +293,10 @@ fn plain_evidence(tree: &Tree, width: usize, frame: &Frame, response: &[f64]) ->
     };
     let columns = DMatrix::from_fn(frame.rows, leaves.len(), share);
     let covariance = &columns * columns.transpose() + DMatrix::identity(frame.rows, frame.rows);
-    let (factor, response) = (covariance.cholesky().unwrap(), DVector::from_column_slice(response));
+    let (factor, response) = (
+        covariance.cholesky().unwrap(),
+        DVector::from_column_slice(response),
+    );
     -0.5 * (factor.determinant().ln() + response.dot(&factor.solve(&response)))
 }
 
@@ -235,7 +315,9 @@ fn one_tree_matches_its_enumerated_posterior() {
     let mut posterior = HashMap::new();
     while let Some(tree) = trees.pop() {
         let weights: Vec<f64> = (0..WIDTHS.len())
-            .map(|width| plain_evidence(&tree, width, &frame, &response) + forest.prior.log_density(&tree))
+            .map(|width| {
+                plain_evidence(&tree, width, &frame, &response) + forest.prior.log_density(&tree)
+            })
             .zip(WIDTH_SHAPES)
             .map(|(log_weight, shape)| shape * log_weight.exp())
             .collect();
@@ -251,18 +333,34 @@ fn one_tree_matches_its_enumerated_posterior() {
     }
 
     let (root, mut residual) = (to_column([1.0; 16]), to_column(response));
-    let mut rows = Rows { frame: &frame, root: &root, residual: &mut residual };
+    let mut rows = Rows {
+        frame: &frame,
+        root: &root,
+        residual: &mut residual,
+    };
     let visit = |_| {
         forest.update_trees(&mut rows, rng);
-        (forest.shapes[0].tree.clone(), usize::from(forest.shapes[0].width))
+        (
+            forest.shapes[0].tree.clone(),
+            usize::from(forest.shapes[0].width),
+        )
     };
     let visited: Vec<(Tree, usize)> = (0..200_000).map(visit).collect();
     let total: f64 = posterior.values().flatten().sum();
     let mut compared = 0;
     for (tree, weights) in &posterior {
-        for (width, weight) in weights.iter().enumerate().filter(|(_, &weight)| weight > 0.005 * total) {
-            let is_there = |state: &(Tree, usize)| f64::from(u8::from(state.1 == width && state.0 == *tree));
-            assert_mean(visited.iter().map(is_there), weight / total, "a tree's probability");
+        for (width, weight) in weights
+            .iter()
+            .enumerate()
+            .filter(|(_, &weight)| weight > 0.005 * total)
+        {
+            let is_there =
+                |state: &(Tree, usize)| f64::from(u8::from(state.1 == width && state.0 == *tree));
+            assert_mean(
+                visited.iter().map(is_there),
+                weight / total,
+                "a tree's probability",
+            );
             compared += 1;
         }
     }
@@ -282,7 +380,11 @@ fn soft_forest_calibration() {
             let mut truth = Chain::new(&design, &frame, &[0.0; 60], rng).unwrap();
             draw_prior(&mut truth, rng);
             draw_response(&mut truth, 1.0, rng);
-            let response = if truth.noise.is_some() { &truth.target } else { &truth.response };
+            let response = if truth.noise.is_some() {
+                &truth.target
+            } else {
+                &truth.response
+            };
             let mut chain = Chain::new(&design, &frame, response, rng).unwrap();
             chain.warm_up(400, &crate::Run::new(1, 1), rng).unwrap();
             let truth = features(&truth);
@@ -294,14 +396,29 @@ fn soft_forest_calibration() {
                     tied[feature] += usize::from(value == truth[feature]);
                 }
             }
-            let rank = |(below, tied): (&usize, usize)| (below + rng.index(tied + 1)) as f64 + rng.uniform();
-            below.iter().zip(tied).map(rank).map(|rank| rank / (DRAWS + 1) as f64).collect()
+            let rank = |(below, tied): (&usize, usize)| {
+                (below + rng.index(tied + 1)) as f64 + rng.uniform()
+            };
+            below
+                .iter()
+                .zip(tied)
+                .map(rank)
+                .map(|rank| rank / (DRAWS + 1) as f64)
+                .collect()
         };
         let ranks: Vec<Vec<f64>> = (0..600).map(|_| replicate()).collect();
         for feature in 0..ranks[0].len() {
             let centred = || ranks.iter().map(|all| all[feature] - 0.5);
-            assert_mean(centred(), 0.0, &format!("the mean rank of feature {feature}"));
-            assert_mean(centred().map(f64::abs), 0.25, &format!("the spread of feature {feature}"));
+            assert_mean(
+                centred(),
+                0.0,
+                &format!("the mean rank of feature {feature}"),
+            );
+            assert_mean(
+                centred().map(f64::abs),
+                0.25,
+                &format!("the spread of feature {feature}"),
+            );
         }
     }
 }
