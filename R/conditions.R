@@ -22,3 +22,11 @@ doubt <- function(kind, message, env = parent.frame()) {
   text <- cli::format_inline(paste(message, collapse = " "), .envir = env, keep_whitespace = FALSE)
   stats::setNames(cli::ansi_strip(text), kind)
 }
+
+# The text is ready, and a pass through cli would cost a quick fit a tenth of its time.
+warn_of_doubts <- function(doubts) {
+  for (index in seq_along(doubts)) {
+    class <- c(paste0("throughline_", names(doubts)[index]), "throughline_warning")
+    warning(warningCondition(doubts[[index]], class = class))
+  }
+}

@@ -61,7 +61,7 @@ check_scale_suits <- function(scale, type, fit) {
 proportion_doubts <- function(means, weights, prob) {
   total <- drop(means[, total_worlds(colnames(means)), drop = FALSE] %*% c(-1, 1))
   limits <- summarise_columns(total, 1, prob)
-  opposed <- colMeans(contrast_draws(means, weights)) * limits$estimate < 0
+  opposed <- colMeans(contrast_draws(means, weights)) / limits$estimate < -0.01
   if (isTRUE(limits$lower <= 0 && limits$upper >= 0)) {
     doubt("proportion", c(
       "The total effect may be zero (its {percent(prob)} interval is {format_interval(limits)}),",
@@ -89,9 +89,6 @@ scale_words <- function(fit, scale) {
 
 outcome_words <- function(fit) {
   scale <- outcome_scale(fit)
-  switch(scale,
-    mean = paste("mean of", fit$variables$outcome),
-    risk = paste("risk of", paste(c(fit$variables$outcome, event_level(fit)), collapse = " = ")),
-    paste0(scale, " (", fit$variables$outcome, ")")
-  )
+  event <- if (scale == "risk") event_level(fit)
+  paste(scale, "of", paste(c(fit$variables$outcome, event), collapse = " = "))
 }

@@ -25,12 +25,6 @@ new_fit <- function(class, variables, sample, contrast, sampler, means, doubts =
   fit
 }
 
-warn_of_doubts <- function(doubts) {
-  for (index in seq_along(doubts)) {
-    warn_throughline("{doubts[[index]]}", paste0("throughline_", names(doubts)[index]))
-  }
-}
-
 # Everything that reads a fit calls this first.
 check_fit <- function(fit) {
   if (!inherits(fit, "throughline_fit") || !is.list(fit)) {

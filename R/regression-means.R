@@ -128,7 +128,8 @@ group_means.throughline_regression <- function(fit, groups, worlds, population =
                                                ...) {
   check_regressions(fit)
   Map(function(rows, index) {
-    potential_means(fit, worlds, rows, population, at, seed = fit$sampler$seed + index)$draws
+    seed <- as.double(fit$sampler$seed) + index
+    potential_means(fit, worlds, rows, population, at, seed = seed)$draws
   }, groups, seq_along(groups))
 }
 

@@ -54,7 +54,8 @@ describe_methods.throughline_regression <- function(fit) {
     )
   }, "")
   is_gaussian <- vapply(fit$models, function(model) model$family$name == "gaussian", NA)
-  samplers <- c("Gibbs sampling", "the No-U-Turn sampler")[c(any(is_gaussian), !all(is_gaussian))]
+  samplers <- c("Gibbs sampling", "the No-U-Turn sampler (Hoffman and Gelman 2014)")
+  samplers <- samplers[c(any(is_gaussian), !all(is_gaussian))]
   c(
     paste0("We modelled ", paste(models, collapse = "; "), "."),
     link_words(fit), prior_words(fit),
@@ -68,7 +69,7 @@ link_words <- function(fit) {
     paste(
       "The two potential values of", names(fit$models)[1], "were linked by",
       if (isTRUE(fit$models[[1]]$family$by_arm)) {
-        "a random intercept and a random slope for the exposure."
+        "a random intercept and a random slope for the exposure (Gao and Albert 2019)."
       } else {
         "a Gaussian copula."
       }

@@ -33,6 +33,11 @@ format_probability <- function(probability) {
   text
 }
 
+# An effect that the model fixes has no probability to show.
+format_direction <- function(summary) {
+  replace(format_probability(summary$p_positive), which(summary$lower == summary$upper), "")
+}
+
 # Any table of results: figures that belong together get the same digits.
 format_columns <- function(table) {
   text <- lapply(table, function(column) {
@@ -51,6 +56,9 @@ format_columns <- function(table) {
   for (column in intersect(names(formats), names(table))) {
     text[[column]] <- formats[[column]](table[[column]])
   }
+  if (all(c("p_positive", "lower", "upper") %in% names(table))) {
+    text$p_positive <- format_direction(table)
+  }
   list2DF(text)
 }
 
@@ -62,8 +70,12 @@ table_lines <- function(text, left) {
   sub(" +$", "", do.call(paste, c(unname(columns), sep = "  ")))
 }
 
+format_table <- function(table) {
+  paste0("  ", table_lines(format_columns(table), !vapply(table, is.numeric, NA)))
+}
+
 write_table <- function(table) {
-  writeLines(paste0("  ", table_lines(format_columns(table), !vapply(table, is.numeric, NA))))
+  writeLines(format_table(table))
 }
 
 write_wrapped <- function(text, indent = 0, exdent = indent) {

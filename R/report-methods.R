@@ -28,6 +28,7 @@ methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 
       if (!is.null(by)) paste(", within groups of", resolve_grouping(fit, by)$name), "."
     ),
     describe_methods(fit),
+    sampler_sentence(fit),
     diagnostic_sentence(fit, effects),
     assumption_sentences(fit, type, effects),
     sprintf(
@@ -111,6 +112,15 @@ estimand_sentence <- function(fit, type) {
     paste0(", as ", and_list(effect_table(count)$effect[-1]))
   }
   paste0("The total effect was split into ", gsub("\\s+", " ", parts), order, ".")
+}
+
+sampler_sentence <- function(fit) {
+  sampler <- completed_fits(fit)[[1]]$sampler
+  paste0(
+    "We ran ", if (sampler$chains == 1) "one chain" else paste(sampler$chains, "chains"), " of ",
+    big_number(sampler$draws), " draws after ", big_number(sampler$warmup), " warm-up iterations",
+    if (isTRUE(sampler$prior_only)) ", from the prior alone", "."
+  )
 }
 
 diagnostic_sentence <- function(fit, effects) {

@@ -58,8 +58,9 @@ wrap_text <- function(text, width = 80) {
 plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
   table <- mediation_effects(fit, effects, scale, ...)
   data <- as.data.frame(mark_cross_world(table))
-  data$row <- in_order(paste0(data$label, ": ", data$effect))
-  data <- data[!duplicated(data[intersect(c("group", "row"), names(data))]), ]
+  data$name <- in_order(paste0(data$label, ": ", data$effect))
+  data$row <- in_order(data[["group"]] %||% data$name)
+  data <- data[!duplicated(data[c("name", "row")]), ]
   plot <- ggplot2::ggplot(data, ggplot2::aes(.data$estimate, .data$row)) +
     ggplot2::geom_vline(xintercept = as.double(attr(table, "no_effect")), colour = "grey55") +
     ggplot2::geom_pointrange(
@@ -78,8 +79,7 @@ plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
     plot <- plot + ggplot2::scale_x_log10()
   }
   if (!is.null(data[["group"]])) {
-    plot <- plot +
-      ggplot2::facet_wrap(~ in_order(group), labeller = ggplot2::label_wrap_gen(24))
+    plot <- plot + ggplot2::facet_wrap(~name, ncol = ceiling(nlevels(data$name) / 6))
   }
   plot
 }

@@ -43,18 +43,6 @@ print.throughline_summary <- function(x, ...) {
   invisible(x)
 }
 
-#' @export
-print.throughline_effects <- function(x, ...) {
-  if (!is_whole_effects(x) || ...length() > 0) {
-    return(NextMethod())
-  }
-  write_wrapped(paste0(attr(x, "heading"), ", with ", percent(attr(x, "prob")), " intervals"))
-  write_table(mark_cross_world(x))
-  write_cross_world_note(x)
-  write_doubts(attr(x, "doubts"))
-  invisible(x)
-}
-
 fit_overview <- function(fit, prob, population) {
   effects <- mediation_effects(fit, prob = prob, population = population)
   worlds <- total_worlds(colnames(fit$means))
@@ -130,33 +118,17 @@ answer_words <- function(fit, effects) {
   }
   in_points <- outcome_scale(fit) == "risk"
   figures <- figures * if (in_points) 100 else 1
-  size <- format_figures(abs(figures), diff(figures[-1]) / if (in_points) 10 else 4)
+  size <- format_figures(abs(figures), diff(figures[-1]) / 4)
   direction <- ifelse(figures < 0, "lower", "higher")
   arms <- arm_words(fit)
   paste0(
-    "The ", outcome_words(fit), " would be ", size[1], if (in_points) " percentage points", " ",
+    if (isTRUE(fit$sampler$prior_only)) "Under the prior alone, the " else "The ",
+    outcome_words(fit), " would be ", size[1], if (in_points) " percentage points", " ",
     direction[1], " ", arms[2], " than ", arms[1],
     if (effects$effect[1] == "CDE") ", with the mediators held fixed",
     " (", percent(attr(effects, "prob")), " credible interval: ",
     paste(size[-1], direction[-1], collapse = " to "), ")."
   )
-}
-
-mark_cross_world <- function(effects) {
-  if (any(effects[["cross_world"]]) && !is.null(effects[["effect"]])) {
-    effects$effect <- paste0(effects$effect, ifelse(effects$cross_world, "*", ""))
-  }
-  effects$cross_world <- NULL
-  effects
-}
-
-write_cross_world_note <- function(effects) {
-  if (any(effects[["cross_world"]])) {
-    write_wrapped(paste(
-      "* Can depend on how the first mediator's values with and without the exposure are",
-      "correlated within a person. No data can show that, so it comes from the prior."
-    ), 2, 4)
-  }
 }
 
 write_doubts <- function(doubts) {

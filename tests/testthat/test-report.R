@@ -39,6 +39,9 @@ test_that("a part of a table of effects prints too", {
   expect_match(printed(effects[2, ]), "D(000)", fixed = TRUE)
   expect_match(printed(effects[c("effect", "sd")]), "effect sd")
   expect_match(printed(effects[0, ]), "0 rows")
+  expect_no_match(printed(rbind(effects, mediation_effects(fit, scale = "ratio"))), "differences")
+  grouped <- suppressWarnings(mediation_effects(fit, by = "SEX"))
+  expect_match(printed(grouped), "SEX = 1 minus SEX = 0 TE total.*Not shown: sd, rhat, ess")
 })
 
 test_that("plots draw the table's figures", {
