@@ -91,8 +91,9 @@ the spread between people. For a credible interval of the mean, use \code{\link[
 \item \code{data} and \code{X_name}.
 }
 
-It also has \code{propensity}, each analysed person's expected exposure, and with \code{CV = TRUE},
-\code{cross_validation}, each candidate's error.
+It also has \code{propensity}, each analysed person's expected exposure. With three or more levels
+that is the chance of the later of the two compared levels, given one of them. With
+\code{CV = TRUE}, \code{cross_validation} holds each candidate's mean squared error.
 }
 \description{
 Estimates how the natural direct and indirect effects of an exposure vary between people, with
