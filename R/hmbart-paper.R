@@ -6,7 +6,7 @@ paper_defaults <- function(rows) {
 
 # Of 500 sweeps in a row, an average effect often has under 100 effective draws. A sweep costs far
 # less than a kept draw does in the nested intervals, so one sweep in this many is kept.
-paper_thin <- 5
+paper_thin <- 10
 
 paper_tuning <- list(num_trees = 50, k = 2, nu = 3, q = 0.9, alpha = 0.95, beta = 2)
 

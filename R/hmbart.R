@@ -26,7 +26,7 @@
 #'   Bayes. By default only the paper's method does.
 #' @param cluster_size The average number of similar people in a cluster, for `emb_shrink`.
 #' @param n_burn_in,n_after_burn_in The draws that each chain discards and keeps. The paper's
-#'   method keeps one sweep in five, so that its draws are less alike.
+#'   method keeps one sweep in ten, so that its draws are less alike.
 #' @param n_process_samples,fix Accepted so that HMBART scripts run. They do nothing.
 #' @param seed A whole number, or `NULL` to take one from R's generator.
 #' @param argT,argM,argY Lists of prior settings for the exposure's, the mediator's and the

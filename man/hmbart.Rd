@@ -57,7 +57,7 @@ Bayes. By default only the paper's method does.}
 \item{cluster_size}{The average number of similar people in a cluster, for \code{emb_shrink}.}
 
 \item{n_burn_in, n_after_burn_in}{The draws that each chain discards and keeps. The paper's
-method keeps one sweep in five, so that its draws are less alike.}
+method keeps one sweep in ten, so that its draws are less alike.}
 
 \item{n_process_samples, fix}{Accepted so that HMBART scripts run. They do nothing.}
 
