@@ -34,7 +34,7 @@ draws_of_parameters <- function(model, wanted, argument) {
   unknown <- setdiff(wanted, available)
   if (length(unknown) > 0) {
     stop_input(c(
-      "The model has no {cli::qty(unknown)}parameter{?s} {.val {unknown}}, given in {.arg {argument}}.",
+      "The model has no {cli::qty(unknown)}parameter{?s} {.val {unknown}} ({.arg {argument}}).",
       i = "It has {.val {available}}."
     ))
   }
@@ -43,7 +43,8 @@ draws_of_parameters <- function(model, wanted, argument) {
 
 default_parameters <- function(model, available) {
   if (is_own_fit(model)) {
-    return(intersect(available, colnames(parameter_draws(model))))
+    parameters <- intersect(available, colnames(parameter_draws(model)))
+    return(parameters[order(!startsWith(parameters, paste0(model$variables$outcome, ":")))])
   }
   # Stan programs keep a value for each observation in vectors, and their sampler's under `name__`.
   base <- sub("\\[.*", "", available)
@@ -142,6 +143,9 @@ stan_codes <- function(data, name) {
   if (is.double(column)) {
     return(as.double(column))
   }
+  if (length(unique(column)) > 2) {
+    stop_input("{.var {name}} has more than two categories. Give the numbers that Stan was given.")
+  }
   values <- settle_column(column, NULL, name, "outcome", seq_along(column))$values
   if (is.factor(values)) as.integer(values) - 1 else values
 }
@@ -151,7 +155,7 @@ check_ypredict <- function(ypredict, n_columns) {
     stop_input(c(
       "{.arg ypredict} must be a matrix with a row for each draw and {n_columns[1]} columns, one for
        each row of the data.",
-      x = if (is.matrix(ypredict)) "It has {nrow(ypredict)} row{?s} and {ncol(ypredict)} column{?s}."
+      x = if (is.matrix(ypredict)) "It is {nrow(ypredict)} by {ncol(ypredict)}."
     ))
   }
   if (!all(is.finite(ypredict))) {

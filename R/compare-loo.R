@@ -81,7 +81,9 @@ stan_loo <- function(model, name, name_log) {
 plot_elpd <- function(results) {
   elpd <- vapply(results, function(result) result$estimates["elpd_loo", ], c(0, 0))
   table <- data.frame(model = names(results), elpd_loo = elpd[1, ], se = elpd[2, ])
-  ggplot2::ggplot(table, ggplot2::aes(.data$elpd_loo, stats::reorder(.data$model, .data$elpd_loo))) +
+  ggplot2::ggplot(
+    table, ggplot2::aes(.data$elpd_loo, stats::reorder(.data$model, .data$elpd_loo))
+  ) +
     ggplot2::geom_pointrange(
       ggplot2::aes(xmin = .data$elpd_loo - .data$se, xmax = .data$elpd_loo + .data$se),
       colour = plot_colours[1], linewidth = 0.8

@@ -36,10 +36,12 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
   check_count(rounding, "rounding", min = 0, max = 15)
   check_number(prob, "prob", above = 0, below = 1)
   point.est <- check_choice(point.est, "point.est", c("median", "mean"))
-  shown <- if (!is.null(var.param)) c(intercept, var.param)
+  shown <- if (!is.null(var.param)) c("(Intercept)" = intercept, var.param)
   draws <- draws_of_parameters(model, shown, "var.param")
   replicated <- list(replicate_outcome(model, ypredict, data, outcome, intercept, var.param))
-  plots <- c(list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated))
+  plots <- c(
+    list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated)
+  )
   print(parameter_summary(draws, rounding))
   show_plot(plots$posterior_plot)
   show_plot(patchwork::wrap_plots(plots[-1]))
@@ -50,6 +52,7 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
 #'
 #' Draws the parameters' R-hat, their effective sample size as a share of the draws, their traces,
 #' and the ranks of each chain's draws among all the draws, which are level if the chains agree.
+#' Traces and ranks are of the 12 parameters with the fewest effective draws, if there are more.
 #'
 #' @inheritParams summarize_results
 #' @return Invisibly, a list of the ggplots `plot_rhat`, `plot_neff`, `plot_trace` and `plot_trank`.
@@ -66,8 +69,7 @@ diagnostic_bayes <- function(model, var.param = NULL) {
   figures <- summarise_array(draws)
   named <- function(values) stats::setNames(values, posterior::variables(draws))
   labelled <- function(plot) plot + bayesplot::yaxis_text(hjust = 1)
-  # Each of these panels takes a tenth of a second to draw, and more than this are unreadable.
-  worst <- draws[, , sort(utils::head(order(figures$ess), 12))]
+  worst <- draws[, , sort(utils::head(order(figures$ess), most_panels))]
   plots <- list(
     plot_rhat = labelled(bayesplot::mcmc_rhat(named(figures$rhat))),
     plot_neff = labelled(bayesplot::mcmc_neff(named(figures$ess / posterior::ndraws(draws)))),
@@ -81,6 +83,9 @@ diagnostic_bayes <- function(model, var.param = NULL) {
 }
 
 # nolint end
+
+# More than this are unreadable, and slow to draw.
+most_panels <- 12
 
 summarise_array <- function(draws, prob = 0.95, centre = "mean") {
   summarise_columns(matrix(as.double(draws), ncol = dim(draws)[3]), dim(draws)[2], prob, centre)
@@ -100,6 +105,8 @@ parameter_summary <- function(draws, rounding) {
 
 # A panel each, because coefficients in the data's units share no scale.
 plot_densities <- function(draws, prob, centre) {
+  count <- dim(draws)[3]
+  draws <- draws[, , seq_len(min(count, most_panels))]
   figures <- summarise_array(draws, prob, centre)
   figures$parameter <- in_order(posterior::variables(draws))
   curves <- do.call(rbind, lapply(seq_len(nrow(figures)), function(index) {
@@ -113,16 +120,23 @@ plot_densities <- function(draws, prob, centre) {
       stat = "identity", position = "identity"
     ) +
     ggplot2::geom_line(colour = plot_colours[1]) +
-    ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate), figures, colour = plot_colours[1]) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$estimate), figures, colour = plot_colours[1]
+    ) +
     ggplot2::facet_wrap(~parameter, scales = "free") +
     ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::scale_y_continuous(breaks = NULL) +
     ggplot2::labs(
       x = NULL, y = NULL, title = "Posterior distributions",
-      subtitle = paste0("With the ", centre, " and the central ", percent(prob), " interval")
+      subtitle = paste0("With the ", centre, " and the central ", percent(prob), " interval"),
+      caption = if (count > most_panels) {
+        paste("The first", most_panels, "of", count, "parameters. Choose others with var.param.")
+      }
     ) +
     theme_throughline() +
-    ggplot2::theme(panel.spacing.x = ggplot2::unit(2, "lines"), plot.margin = ggplot2::margin(6, 18, 6, 18))
+    ggplot2::theme(
+      panel.spacing.x = ggplot2::unit(2, "lines"), plot.margin = ggplot2::margin(6, 18, 6, 18)
+    )
 }
 
 # Unlike the package's other plots, CLRtools' are drawn as well as returned.

@@ -31,7 +31,9 @@
 #' @export
 compare_bayesm <- function(models, ypredict = NULL, data = NULL, outcome = NULL, intercept = NULL,
                            var.param = NULL) {
-  plots <- statistic_plots(replicate_outcomes(models, ypredict, data, outcome, intercept, var.param))
+  plots <- statistic_plots(
+    replicate_outcomes(models, ypredict, data, outcome, intercept, var.param)
+  )
   show_plot(side_by_side(plots))
   invisible(plots)
 }
@@ -82,7 +84,9 @@ statistic_plots <- function(replicates) {
   }, replicates, rlang::names2(replicates))))
   observed <- row_statistics(rbind(replicates[[1]]$observed))
   plot <- function(statistic, words) {
-    ggplot2::ggplot(simulated, ggplot2::aes(.data[[statistic]], fill = in_order(.data$model_name))) +
+    ggplot2::ggplot(
+      simulated, ggplot2::aes(.data[[statistic]], fill = in_order(.data$model_name))
+    ) +
       ggplot2::geom_density(alpha = 0.35, linewidth = 0.3, adjust = 1.3) +
       ggplot2::geom_vline(xintercept = observed[[statistic]], linewidth = 0.9) +
       model_fills(length(replicates)) +

@@ -36,7 +36,9 @@ logit_prob_plot <- function(data = NULL, ypredict = NULL, model = NULL, paramete
   }
   grid <- predictor_grid(people$data[people$axes], 100)
   grid$.predicted <- if (is.null(ypredict)) {
-    surface_risks(model, with_typical_values(grid, people$data), people$outcome, intercept, parameters)
+    surface_risks(
+      model, with_typical_values(grid, people$data), people$outcome, intercept, parameters
+    )
   } else {
     smooth_ypredict(ypredict, people$data[people$axes], grid)
   }
@@ -46,7 +48,7 @@ logit_prob_plot <- function(data = NULL, ypredict = NULL, model = NULL, paramete
 # nolint end
 
 check_axes <- function(axes, available) {
-  if (!is.character(axes) || length(unique(axes)) != 2 || length(axes) != 2 || !all(axes %in% available)) {
+  if (!is.character(axes) || length(axes) != 2 || length(intersect(axes, available)) != 2) {
     stop_input(c(
       "{.arg predictors.plot} must name two of the model's predictors.",
       i = "It has {.var {available}}."
@@ -76,7 +78,8 @@ own_surface_people <- function(fit, data, outcome, axes) {
 stan_surface_people <- function(model, data, outcome, axes, inputs) {
   observed <- factor(stan_codes(data, outcome))
   if (predicts_itself(model)) {
-    inputs <- setdiff(intersect(names(data), names(stats::get_all_vars(stats::formula(model), data))), outcome)
+    formula <- stats::as.formula(stats::formula(model))
+    inputs <- setdiff(names(stats::get_all_vars(formula, data)), outcome)
   }
   check_axes(axes, inputs %||% names(data))
   columns <- pick_columns(data, inputs %||% axes)
@@ -135,7 +138,9 @@ smooth_ypredict <- function(ypredict, columns, grid) {
   }
   terms <- ifelse(vapply(columns, has_few_values, NA), "%s", "splines::ns(%s, 2)")
   formula <- stats::reformulate(paste(sprintf(terms, c("a", "b")), collapse = " * "), "risk")
-  smooth <- stats::glm(formula, stats::quasibinomial(), cbind(stats::setNames(columns, c("a", "b")), risk))
+  smooth <- stats::glm(
+    formula, stats::quasibinomial(), cbind(stats::setNames(columns, c("a", "b")), risk)
+  )
   stats::predict(smooth, stats::setNames(grid, c("a", "b")), type = "response")
 }
 

@@ -15,8 +15,8 @@ most_sets_listed <- 100
 #' @param exposure,outcome Names of two variables. By default those of the fit, or those marked
 #'   `[exposure]` and `[outcome]` in the DAG.
 #' @return A data frame with a row for each set: its `effect`, its `size` and, as a list column,
-#'   its `variables`. A size of 0 means that no adjustment is needed. For a fit, `used` marks the set
-#'   that it adjusted for. An effect that no set identifies has no row, and a message says why.
+#'   its `variables`. A size of 0 means that no adjustment is needed. For a fit, `used` marks the
+#'   set that it adjusted for. An effect that no set identifies has no row, and a message says why.
 #' @family causal diagrams
 #' @export
 #' @examples
@@ -99,7 +99,8 @@ check_adjustment <- function(dag, exposure, outcome, effect, adjust, role) {
     stop_dag(c(
       "The variables in {role} do not identify the {effect} effect of {.var {exposure}}.",
       x = "{reason}",
-      i = if (is.null(smallest)) no_set_for(effect) else "Smallest valid set: {format_set(smallest)}."
+      i = if (is.null(smallest)) no_set_for(effect),
+      i = if (!is.null(smallest)) "Smallest valid set: {format_set(smallest)}."
     ))
   }
 }
@@ -116,8 +117,9 @@ explain_forbidden <- function(dag, exposure, outcome, variable) {
     )))
   }
   cause <- intersect(c(outcome, carriers), ancestors(dag$arrows, variable))[1]
+  kind <- if (cause == outcome) "the outcome" else "a mediator"
   plain_text(c(
-    "{.var {variable}} is a consequence of {if (cause == outcome) 'the outcome' else 'a mediator'} ",
+    "{.var {variable}} is a consequence of {kind} ",
     "({directed_path(dag$arrows, cause, variable)}), so adjusting for it biases the effect."
   ))
 }

@@ -20,8 +20,8 @@ independence_level <- 0.03
 #' @inheritParams adjustment_sets
 #' @param data A data frame. For a fit, by default the data that it was given.
 #' @return A list that prints itself. `doubts` holds the findings as text, and is empty if there are
-#'   none. `independences` is a data frame with a row for each test: the variables `x` and `y`, those
-#'   `given`, the size of their partial `correlation`, the `p_value`, `p_holm`, and whether it
+#'   none. `independences` is a data frame with a row for each test: the variables `x` and `y`,
+#'   those `given`, the size of their partial `correlation`, the `p_value`, `p_holm`, and whether it
 #'   `fails`. `notes` says what could not be tested.
 #' @family causal diagrams
 #' @examples
@@ -81,13 +81,14 @@ check_independences <- function(dag) {
   tests$fails <- !is.na(tests$p_holm) & tests$p_holm < independence_level
   failed <- tests[tests$fails, ]
   pairs <- unique(sprintf("`%s` and `%s`", failed$x, failed$y))
+  pairs <- paste(c(utils::head(pairs, 8), if (length(pairs) > 8) "and others"), collapse = "; ")
   n_skipped <- sum(is.na(tests$p_value))
   list(
     doubts = if (nrow(failed) > 0) {
       doubt("dag_independences", c(
         "The data contradict {nrow(failed)} of the {nrow(tests)} independence{?s} that the DAG",
         "implies, after Holm's correction. It may lack an arrow, or a common cause, between",
-        "{paste(utils::head(pairs, 8), collapse = '; ')}{if (length(pairs) > 8) '; and others' else ''}."
+        "{pairs}."
       ))
     },
     independences = tests,
@@ -143,8 +144,7 @@ independence_sections <- function(fit) {
   if (length(completed_fits(fit)) > 1) {
     check$notes <- c(check$notes, "The tests used the first imputation.")
   }
-  c(
-    list("The DAG against the data" = unname(c(check$doubts %||% independence_verdict(check), check$notes))),
-    if (any(check$independences$fails)) list("Independences that fail" = failed_independences(check))
-  )
+  verdict <- unname(c(check$doubts %||% independence_verdict(check), check$notes))
+  failed <- if (any(check$independences$fails)) failed_independences(check)
+  Filter(length, list("The DAG against the data" = verdict, "Independences that fail" = failed))
 }

@@ -60,7 +60,9 @@ explain_separation <- function(separation, adjusted) {
 
 # Shows a path that stays open when everything that could help is adjusted for.
 explain_inseparable <- function(separation, adjusted = NULL) {
-  causes <- ancestors(separation$arrows, c(separation$from, separation$to, adjusted, separation$always))
+  causes <- ancestors(
+    separation$arrows, c(separation$from, separation$to, adjusted, separation$always)
+  )
   adjusted <- union(adjusted, intersect(separation$allowed, causes))
   path <- path_left_open(separation, adjusted)
   shown <- format_path(separation$arrows, path)
@@ -83,7 +85,10 @@ explain_inseparable <- function(separation, adjusted = NULL) {
 opened_by <- function(separation, path, adjusted) {
   given <- c(adjusted, separation$always)
   unique(unlist(lapply(colliders_on(separation$arrows, path), function(collider) {
-    if (collider %in% given) collider else intersect(given, descendants(separation$arrows, collider))
+    if (collider %in% given) {
+      return(collider)
+    }
+    intersect(given, descendants(separation$arrows, collider))
   })))
 }
 

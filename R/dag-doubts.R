@@ -9,7 +9,9 @@ dag_doubts <- function(dag, exposure, mediators, outcome, covariates) {
   covariates <- setdiff(unlist(predictors), chain)
   unknown <- setdiff(covariates, rownames(dag$arrows))
   if (length(unknown) > 0) {
-    inform_throughline("{.var {unknown}} {?is/are} not in the DAG, so {?its/their} role was not checked.")
+    inform_throughline(
+      "{.var {unknown}} {?is/are} not in the DAG, so {?its/their} role was not checked."
+    )
   }
   check_in_dag(dag, setdiff(covariates, unknown), "the covariates")
   misplaced <- c(order_doubts(dag, chain), affected_covariate_doubts(dag, chain, covariates))
@@ -98,8 +100,8 @@ omitted_cause_doubt <- function(dag, chain, response, predictors) {
   }
   if (length(omitted) > 0) {
     doubt("dag_confounder", c(
-      "The model for {.var {response}} leaves out {.var {omitted}}, on which it depends in the DAG.",
-      "Add {cli::qty(omitted)}{?it/them} to that model."
+      "The model for {.var {response}} leaves out {.var {omitted}}, on which it depends in the",
+      "DAG. Add {cli::qty(omitted)}{?it/them} to that model."
     ))
   }
 }

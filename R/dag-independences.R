@@ -48,7 +48,9 @@ testable_column <- function(column, name, rows) {
       if (length(known) == 0) {
         stop_input("{.var {name}} is missing in every row.")
       }
-      settled <- suppressMessages(settle_column(column[known], NULL, name, "covariate", rows[known]))
+      settled <- suppressMessages(
+        settle_column(column[known], NULL, name, "covariate", rows[known])
+      )
       settled$values[match(seq_along(rows), known)]
     },
     throughline_error = function(error) cli::ansi_strip(error$message[[1]])
@@ -173,5 +175,8 @@ test_residuals <- function(a, b, residual_df) {
   classical <- residual_df * sum(correlations^2)
   ones <- stats::.lm.fit(products, rep(1, nrow(a)))
   robust <- (nrow(a) - sum(ones$residuals^2)) * residual_df / nrow(a)
-  c(norm(correlations, "2"), stats::pchisq(min(classical, robust), ncol(products), lower.tail = FALSE))
+  c(
+    norm(correlations, "2"),
+    stats::pchisq(min(classical, robust), ncol(products), lower.tail = FALSE)
+  )
 }

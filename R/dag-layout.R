@@ -1,5 +1,5 @@
-# Where a DAG's boxes and arrows go. Both layouts give `boxes` (`name`, `x`, `y`), `curves` (`arrow`,
-# `x`, `y`, in the order of `which(arrows)`), and a box's `width` and `height`.
+# Where a DAG's boxes and arrows go. Both layouts give `boxes` (`name`, `x`, `y`), `curves`
+# (`arrow`, `x`, `y`, in the order of `which(arrows)`), and a box's `width` and `height`.
 
 dag_layout <- function(dag) {
   drawn <- dagitty::coordinates(dag$text)
@@ -13,10 +13,13 @@ layered_layout <- function(arrows) {
   ends <- which(arrows, arr.ind = TRUE)
   n_boxes <- nrow(arrows)
   skipped <- layer[ends[, 2]] - layer[ends[, 1]] - 1
-  slots <- split(n_boxes + seq_len(sum(skipped)), factor(rep(seq_along(skipped), skipped), seq_along(skipped)))
+  first_slot <- n_boxes + cumsum(skipped) - skipped + 1
+  slots <- Map(seq, first_slot, length.out = skipped)
   routes <- Map(c, ends[, 1], slots, ends[, 2])
   layer <- c(layer, rep(layer[ends[, 1]], skipped) + sequence(skipped))
-  steps <- matrix(as.integer(unlist(c(lapply(routes, utils::head, -1), lapply(routes, `[`, -1)))), ncol = 2)
+  steps <- matrix(
+    as.integer(unlist(c(lapply(routes, utils::head, -1), lapply(routes, `[`, -1)))), ncol = 2
+  )
   # Many slots in one layer share the room of a few boxes.
   slot_room <- min(0.3, 6 / max(tabulate(layer[-seq_len(n_boxes)] + 1), 1))
   y <- untangle(layer, steps, ifelse(seq_along(layer) <= n_boxes, 1, slot_room))
@@ -24,7 +27,9 @@ layered_layout <- function(arrows) {
 
   # Arrows meet a box side by side, in the order in which they arrive.
   port <- function(box, neighbour) {
-    place <- stats::ave(y[neighbour], box, FUN = function(from) rank(from, ties.method = "first") / (length(from) + 1))
+    place <- stats::ave(y[neighbour], box, FUN = function(heights) {
+      rank(heights, ties.method = "first") / (length(heights) + 1)
+    })
     y[box] + (place - 0.5) * size$height
   }
   leaves <- port(ends[, 1], vapply(routes, `[`, 0, 2))
@@ -84,7 +89,9 @@ level_curve <- function(x, y, half_width) {
 
 curve_table <- function(curves) {
   points <- do.call(rbind, c(list(matrix(0, 0, 2)), curves))
-  data.frame(arrow = rep(seq_along(curves), vapply(curves, nrow, 0)), x = points[, 1], y = points[, 2])
+  data.frame(
+    arrow = rep(seq_along(curves), vapply(curves, nrow, 0)), x = points[, 1], y = points[, 2]
+  )
 }
 
 # The positions and bends from dagitty's editor, whose y runs downwards.
@@ -97,7 +104,8 @@ drawn_layout <- function(dag, drawn) {
   bends <- place(as.double(edges$x), as.double(edges$y))
   middles <- (at[edges$v, , drop = FALSE] + at[edges$w, , drop = FALSE]) / 2
   two_headed <- edges$e == "<->"
-  at <- rbind(at, ifelse(is.na(bends), sweep(middles, 2, c(0, 0.15), "+"), bends)[two_headed, , drop = FALSE])
+  common_causes <- ifelse(is.na(bends), sweep(middles, 2, c(0, 0.15), "+"), bends)
+  at <- rbind(at, common_causes[two_headed, , drop = FALSE])
   size <- c(0.18, 0.14)
   nearest <- min(stats::dist(sweep(at, 2, size, "/"), "maximum"))
   size <- size * min(1, max(0.5, 0.8 * nearest))

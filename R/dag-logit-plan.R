@@ -10,7 +10,9 @@ plan_models <- function(dag, question, effect, adjust, formulas, data) {
   exposure <- question$exposure
   outcome <- question$outcome
   formulas <- as_formula_list(formulas)
-  adjustment <- settle_adjustment(dag, question, effect, adjust, formulas[names(formulas) == outcome], data)
+  adjustment <- settle_adjustment(
+    dag, question, effect, adjust, formulas[names(formulas) == outcome], data
+  )
   natural <- plan_mediators(dag, question, adjustment$variables)
   adjustment[c("mediators", "obstacle")] <- list(natural$mediators, natural$obstacle)
   defaults <- natural$predictors %||%
@@ -80,7 +82,9 @@ formula_predictors <- function(formula, data) {
   terms <- checked_terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
   kept <- c(which(rowSums(as.matrix(attr(terms, "factors"))) > 0), attr(terms, "offset"))
-  intersect(formula_variables(formula, data), as.character(unlist(lapply(variables[kept], all.vars))))
+  intersect(
+    formula_variables(formula, data), as.character(unlist(lapply(variables[kept], all.vars)))
+  )
 }
 
 # The `mediators` among the adjusted variables, with what `plan_natural_effects()` says of them.
@@ -107,7 +111,9 @@ modelling_obstacle <- function(columns) {
       "ordered factor."
     ))
   } else if (length(columns) > most_mediators) {
-    plain_text("There are {length(columns)} mediators, and at most {most_mediators} can be modelled.")
+    plain_text(
+      "There are {length(columns)} mediators, and at most {most_mediators} can be modelled."
+    )
   }
 }
 

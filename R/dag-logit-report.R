@@ -10,7 +10,10 @@ describe_model.throughline_dag <- function(fit) {
 
 #' @export
 describe_methods.throughline_dag <- function(fit) {
-  c("The variables to adjust for were derived from a causal diagram.", adjustment_words(fit), NextMethod())
+  c(
+    "The variables to adjust for were derived from a causal diagram.", adjustment_words(fit),
+    NextMethod()
+  )
 }
 
 adjustment_words <- function(fit) {
@@ -18,7 +21,9 @@ adjustment_words <- function(fit) {
   reason <- if (adjustment$source == "smallest") {
     paste("the smallest set that identifies the", adjustment$effect, "effect in the DAG")
   } else {
-    paste("a set chosen by the analyst, which identifies the", adjustment$effect, "effect in the DAG")
+    paste(
+      "a set chosen by the analyst, which identifies the", adjustment$effect, "effect in the DAG"
+    )
   }
   for_mediators <- setdiff(fit$variables$covariates, adjustment$variables)
   c(
@@ -28,7 +33,10 @@ adjustment_words <- function(fit) {
       paste0("The outcome's model adjusts for ", and_list(adjustment$variables), ", ", reason, ".")
     },
     if (length(for_mediators) > 0) {
-      paste0("The mediator's model also adjusts for ", and_list(for_mediators), ".")
+      paste0(
+        "For ", and_list(fit$variables$mediators), ", ", and_list(for_mediators),
+        if (length(for_mediators) > 1) " are" else " is", " adjusted for as well."
+      )
     },
     if (!is.null(adjustment$obstacle)) controlled_words(adjustment),
     if (adjustment$effect == "direct" && length(adjustment$mediators) == 0) {

@@ -29,8 +29,8 @@
 #'   [priors()], or `"published"` for those of CLRtools' vignette: normal with SD 0.7 for every
 #'   coefficient, and exponential with rate 1 for a residual SD. Those cover the intercept too, and
 #'   so overstate the risk of a rare outcome.
-#' @param standardize Whether the priors that you give are per SD of each continuous variable, rather
-#'   than in the data's units. Results are given in both.
+#' @param standardize Whether the priors that you give are per SD of each continuous variable,
+#'   rather than in the data's units. Results are given in both.
 #' @param family The family of every mediator's model, or a list named by mediator: see
 #'   [bayes_med_ordered()].
 #' @inheritParams bayes_med_ordered
@@ -100,7 +100,8 @@ check_binary_outcome <- function(sample, outcome) {
 # The user's `family` as a list named by mediator, which leaves the outcome logistic.
 mediator_families <- function(family, plan) {
   outcome <- plan$variables$outcome
-  if (inherits(family, "family") || (!is.null(family) && !is.list(family) && is.null(names(family)))) {
+  is_single <- inherits(family, "family") || (!is.list(family) && is.null(names(family)))
+  if (!is.null(family) && is_single) {
     if (length(plan$adjustment$mediators) == 0 && family_name(family) != "logistic") {
       stop_argument("family", "left out where there is no mediator to model", family)
     }

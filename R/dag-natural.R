@@ -32,7 +32,9 @@ plan_natural_effects <- function(dag, exposure, mediators, outcome, adjust) {
   predictors <- lapply(seq_along(mediators), function(k) {
     c(exposure, mediators[seq_len(k - 1)], found$covariates)
   })
-  list(predictors = stats::setNames(c(predictors, list(c(exposure, adjust))), c(mediators, outcome)))
+  list(
+    predictors = stats::setNames(c(predictors, list(c(exposure, adjust))), c(mediators, outcome))
+  )
 }
 
 # Adds to the covariates until one set meets all the separations.

@@ -48,9 +48,13 @@ plot_dag <- function(dag, exposure = NULL, outcome = NULL, adjust = NULL) {
       ggplot2::aes(label = .data$label),
       size = label_size(boxes$label, layout), lineheight = 0.85
     ) +
-    ggplot2::scale_fill_manual(NULL, values = role_fills, guide = if (any(causal)) "legend" else "none") +
+    ggplot2::scale_fill_manual(
+      NULL, values = role_fills, guide = if (any(causal)) "legend" else "none"
+    ) +
     ggplot2::expand_limits(y = mean(boxes$y) + c(-3, 3) * layout$height) +
-    ggplot2::labs(caption = if (length(analysis$adjust) > 0) "A heavy border marks an adjusted variable.") +
+    ggplot2::labs(
+      caption = if (length(analysis$adjust) > 0) "A heavy border marks an adjusted variable."
+    ) +
     ggplot2::theme_void() +
     ggplot2::theme(legend.position = "bottom", plot.margin = ggplot2::margin(6, 6, 6, 6))
 }

@@ -13,7 +13,7 @@ read_dag <- function(dag) {
   parsed <- parse_dag(dag)
   edges <- dagitty::edges(parsed)
   two_headed <- edges$e == "<->"
-  implicit <- sprintf("(unmeasured cause of %s and %s)", edges$v[two_headed], edges$w[two_headed])
+  implicit <- sprintf("(common cause of %s and %s)", edges$v[two_headed], edges$w[two_headed])
   variables <- c(as.character(unlist(names(parsed))), implicit)
   check_dag_limit(length(variables), "variables")
   check_dag_limit(nrow(edges), "arrows")
@@ -21,7 +21,9 @@ read_dag <- function(dag) {
   if (length(variables) < 2) {
     stop_dag("The DAG needs at least two variables, as in {.code dag {{ x -> y }}}.")
   }
-  arrows <- matrix(FALSE, length(variables), length(variables), dimnames = list(variables, variables))
+  arrows <- matrix(
+    FALSE, length(variables), length(variables), dimnames = list(variables, variables)
+  )
   causes <- c(edges$v[!two_headed], implicit, implicit)
   effects <- c(edges$w[!two_headed], edges$v[two_headed], edges$w[two_headed])
   arrows[cbind(causes, effects)] <- TRUE
@@ -44,7 +46,9 @@ parse_dag <- function(dag) {
   text <- tidy_dag_text(enc2utf8(paste(unclass(dag), collapse = "\n")))
   check_dag_text_size(text)
   tryCatch(dagitty::dagitty(text), error = function(error) {
-    cause <- sub("(?s).* but (.*) found.*", "\\1 was not expected", conditionMessage(error), perl = TRUE)
+    cause <- sub(
+      "(?s).* but (.*) found.*", "\\1 was not expected", conditionMessage(error), perl = TRUE
+    )
     stop_dag(c(
       "The DAG could not be read: {trimws(cause)}",
       i = 'Write it as {.code dag {{ x -> y; "odd name" -> y; u [latent] }}}.'
@@ -57,7 +61,9 @@ tidy_dag_text <- function(text) {
   if (!grepl("->|<-|[{]", text)) {
     return(text)
   }
-  outside_quotes <- function(pattern) paste0("(*UCP)(?:", quoted_name, "|\\[[^]\"]*\\])(*SKIP)(*F)|", pattern)
+  outside_quotes <- function(pattern) {
+    paste0("(*UCP)(?:", quoted_name, "|\\[[^]\"]*\\])(*SKIP)(*F)|", pattern)
+  }
   text <- gsub(outside_quotes("[`\u201c]([^`\u201d\"\n]*)[`\u201d]"), '"\\1"', text, perl = TRUE)
   text <- gsub(outside_quotes("#[^\n]*|[\u00a0\ufeff]"), " ", text, perl = TRUE)
   odd <- "(?<![\\w.%])(?=[\\w.]*(?:[^\\x01-\\x7f]|%|-\\w))([\\w.%]+(?:-[\\w.%]+)*)"
@@ -96,8 +102,9 @@ check_dag_limit <- function(count, what) {
 check_edge_kinds <- function(edges) {
   vague <- which(!edges$e %in% c("->", "<->"))
   if (length(vague) > 0) {
+    edge <- paste(edges[vague[1], c("v", "e", "w")], collapse = " ")
     stop_dag(c(
-      "The edge {.code {paste(edges[vague[1], c('v', 'e', 'w')], collapse = ' ')}} has no direction.",
+      "The edge {.code {edge}} has no direction.",
       i = "Use {.code ->} for a cause, or {.code <->} for an unmeasured common cause."
     ))
   }

@@ -61,7 +61,9 @@ minimal_separators <- function(arrows, from, to, allowed, given, most) {
   done <- 0
   while (done < length(found) && length(found) < most) {
     cut <- found[[done <- done + 1]]
-    pushed <- lapply(cut[!links[cut, to]], function(member) trim(variables %in% cut | links[member, ]))
+    pushed <- lapply(
+      cut[!links[cut, to]], function(member) trim(variables %in% cut | links[member, ])
+    )
     found <- unique(c(found, pushed))
   }
   utils::head(found, most)

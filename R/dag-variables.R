@@ -91,6 +91,9 @@ fit_analysis <- function(fit) {
   if (!has_dag(fit)) {
     stop_dag("This fit has no DAG. Fit it again with {.arg dag}.")
   }
+  if (!is.list(single$dag) || !is.matrix(single$dag$arrows) || !is.list(single$dag$columns)) {
+    stop_throughline("This fit's DAG is damaged. Fit it again.", "throughline_error_fit")
+  }
   c(
     list(dag = single$dag, doubts = c(character(), fit$doubts), effect = single$adjustment$effect),
     fit$variables[c("exposure", "mediators", "outcome")],

@@ -130,7 +130,8 @@ pool_limits <- function(frames, prob) {
 
 #' @export
 plot_types.throughline_pooled <- function(fit) {
-  pooled <- c(NextMethod(), if (fitted_by(fit, "throughline_regression")) regression_plot_types(fit))
+  is_regression <- fitted_by(fit, "throughline_regression")
+  pooled <- c(NextMethod(), if (is_regression) regression_plot_types(fit))
   single <- setdiff(names(plot_types(fit$imputations[[1]])), names(pooled))
   refusals <- lapply(stats::setNames(nm = single), function(type) {
     function(fit, ...) refuse_pooled(fit, "plot", paste("its", type, "plot reads a single data set"))

@@ -96,7 +96,9 @@ odds_ratio_sections <- function(table) {
     term = table$term, per = table$per, coefficient = by_row("coefficient", table$sd),
     sd = by_row("sd", table$sd), "odds ratio" = ratio("odds_ratio"), check.names = FALSE
   )
-  text[[paste(percent(attr(table, "prob")), "interval")]] <- paste(ratio("lower"), "to", ratio("upper"))
+  text[[paste(
+    percent(attr(table, "prob")), "interval"
+  )]] <- paste(ratio("lower"), "to", ratio("upper"))
   sections <- split(text, table$role)
   headings <- c(exposure = "Conditional odds ratio of the exposure", odds_ratio_headings["other"])
   stats::setNames(sections, headings[names(sections)])

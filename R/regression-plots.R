@@ -51,7 +51,9 @@ plot_dose_response <- function(fit, values = NULL, prob = 0.95, ...) {
     curve$value <- exposure_labels(fit$sample, exposure, values)
     ggplot2::geom_pointrange(colour = plot_colours[1], linewidth = 0.8)
   } else {
-    observed <- stats::quantile(column[column >= min(values) & column <= max(values)], 0:300 / 300, type = 1)
+    observed <- stats::quantile(
+      column[column >= min(values) & column <= max(values)], 0:300 / 300, type = 1
+    )
     list(
       ggplot2::geom_ribbon(fill = plot_colours[1], alpha = 0.2),
       ggplot2::geom_line(colour = plot_colours[1], linewidth = 0.8),
@@ -94,7 +96,9 @@ exposure_values <- function(sample, exposure, values) {
 
 exposure_labels <- function(sample, exposure, values) {
   pair <- sample$pairs[[exposure]]
-  in_order(if (is.null(pair)) as.character(values) else sample$levels[[exposure]][match(values, pair)])
+  in_order(
+    if (is.null(pair)) as.character(values) else sample$levels[[exposure]][match(values, pair)]
+  )
 }
 
 plot_prior <- function(fit, ndraws = 100, ...) {
@@ -113,8 +117,9 @@ plot_prior <- function(fit, ndraws = 100, ...) {
   }
   lines <- do.call(rbind, lapply(names(fit$models), function(response) {
     event <- fit$sample$levels[[response]][2]
+    words <- if (is.null(event)) c("Mean of", response) else c("Risk of", response, "=", event)
     data.frame(
-      response = if (is.null(event)) paste("Mean of", response) else paste("Risk of", response, "=", event),
+      response = paste(words, collapse = " "),
       draw = draws, value = rep(values, each = length(draws)),
       mean = c(pointwise(fit, "mean", response, grid, draws))
     )
@@ -133,12 +138,20 @@ plot_odds_ratios <- function(fit, prob = 0.95, ...) {
   check_dots_empty(...)
   table <- as.data.frame(odds_ratios(fit, prob))
   table <- table[!duplicated(table$term), ]
-  table$row <- in_order(ifelse(table$per == "unit", table$term, paste(table$term, "per", table$per)))
+  table$row <- in_order(
+    ifelse(table$per == "unit", table$term, paste(table$term, "per", table$per))
+  )
   ggplot2::ggplot(table, ggplot2::aes(.data$odds_ratio, .data$row, colour = .data$role)) +
     ggplot2::geom_vline(xintercept = 1, colour = "grey55") +
-    ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), linewidth = 0.8) +
-    ggplot2::facet_wrap(~role, ncol = 1, scales = "free_y", labeller = ggplot2::as_labeller(odds_ratio_headings)) +
-    ggplot2::scale_colour_manual(values = c(exposure = plot_colours[1], other = "grey55"), guide = "none") +
+    ggplot2::geom_pointrange(
+      ggplot2::aes(xmin = .data$lower, xmax = .data$upper), linewidth = 0.8
+    ) +
+    ggplot2::facet_wrap(
+      ~role, ncol = 1, scales = "free_y", labeller = ggplot2::as_labeller(odds_ratio_headings)
+    ) +
+    ggplot2::scale_colour_manual(
+      values = c(exposure = plot_colours[1], other = "grey55"), guide = "none"
+    ) +
     ggplot2::scale_x_log10() +
     ggplot2::scale_y_discrete(limits = rev) +
     ggplot2::labs(x = paste("Conditional odds ratio and", percent(prob), "interval"), y = NULL) +

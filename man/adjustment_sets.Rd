@@ -14,8 +14,8 @@ adjustment_sets(dag, exposure = NULL, outcome = NULL)
 }
 \value{
 A data frame with a row for each set: its \code{effect}, its \code{size} and, as a list column,
-its \code{variables}. A size of 0 means that no adjustment is needed. For a fit, \code{used} marks the set
-that it adjusted for. An effect that no set identifies has no row, and a message says why.
+its \code{variables}. A size of 0 means that no adjustment is needed. For a fit, \code{used} marks the
+set that it adjusted for. An effect that no set identifies has no row, and a message says why.
 }
 \description{
 Lists the minimal sets of measured variables that identify the total effect of an exposure on an

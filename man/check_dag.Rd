@@ -16,8 +16,8 @@ check_dag(dag, data = NULL, exposure = NULL, outcome = NULL)
 }
 \value{
 A list that prints itself. \code{doubts} holds the findings as text, and is empty if there are
-none. \code{independences} is a data frame with a row for each test: the variables \code{x} and \code{y}, those
-\code{given}, the size of their partial \code{correlation}, the \code{p_value}, \code{p_holm}, and whether it
+none. \code{independences} is a data frame with a row for each test: the variables \code{x} and \code{y},
+those \code{given}, the size of their partial \code{correlation}, the \code{p_value}, \code{p_holm}, and whether it
 \code{fails}. \code{notes} says what could not be tested.
 }
 \description{

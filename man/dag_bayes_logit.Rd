@@ -55,8 +55,8 @@ standard deviation from each person's own value.}
 coefficient, and exponential with rate 1 for a residual SD. Those cover the intercept too, and
 so overstate the risk of a rare outcome.}
 
-\item{standardize}{Whether the priors that you give are per SD of each continuous variable, rather
-than in the data's units. Results are given in both.}
+\item{standardize}{Whether the priors that you give are per SD of each continuous variable,
+rather than in the data's units. Results are given in both.}
 
 \item{...}{Must be empty: later arguments are given by name.}
 

@@ -19,6 +19,7 @@ Invisibly, a list of the ggplots \code{plot_rhat}, \code{plot_neff}, \code{plot_
 \description{
 Draws the parameters' R-hat, their effective sample size as a share of the draws, their traces,
 and the ranks of each chain's draws among all the draws, which are level if the chains agree.
+Traces and ranks are of the 12 parameters with the fewest effective draws, if there are more.
 }
 \examples{
 fit <- dag_bayes_logit(glow_simulated, "age -> { weight fracture }; weight -> fracture",

@@ -9,7 +9,9 @@ simulate_from_dag <- function(dag, n, curved = FALSE, binary = NULL) {
       shapes <- list(identity, abs, sin, function(x) x^2 / 2)
       causes <- c(lapply(causes, function(cause) sample(shapes, 1)[[1]](cause)), product)
     }
-    effects <- lapply(causes, function(cause) cause * sample(c(-1, 1), 1) * stats::runif(1, 0.2, 0.6))
+    effects <- lapply(
+      causes, function(cause) cause * sample(c(-1, 1), 1) * stats::runif(1, 0.2, 0.6)
+    )
     mean <- Reduce(`+`, effects, numeric(n))
     kinds <- c("normal", "skewed", "binary", "rare", "ordered", "unordered")
     kind <- if (name %in% binary) "binary" else sample(kinds, 1)

@@ -14,7 +14,9 @@ random_dag <- function(size, density = 0.4, n_latent = 1, two_headed = TRUE) {
   ends <- sort(sample(names, 2))
   paste(c(
     "dag {", names, sprintf("%s [latent]", sample(setdiff(names, ends), n_latent)),
-    sprintf("%s [%s]", ends, c("exposure", "outcome")), sprintf("%s -> %s", linked[1, ], linked[2, ]),
+    sprintf(
+      "%s [%s]", ends, c("exposure", "outcome")
+    ), sprintf("%s -> %s", linked[1, ], linked[2, ]),
     if (two_headed && stats::runif(1) < 0.3) paste(sample(names, 2), collapse = " <-> "), "}"
   ), collapse = "\n")
 }

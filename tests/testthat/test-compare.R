@@ -70,7 +70,9 @@ test_that("bayesplot's plots of the sampler take a fit", {
   nuts <- bayesplot::nuts_params(total)
   expect_equal(nrow(nuts), 6 * 1000)
   expect_s3_class(bayesplot::mcmc_nuts_energy(nuts), "ggplot")
-  expect_s3_class(bayesplot::mcmc_nuts_treedepth(nuts, bayesplot::log_posterior(total)), "bayesplot_grid")
+  expect_s3_class(
+    bayesplot::mcmc_nuts_treedepth(nuts, bayesplot::log_posterior(total)), "bayesplot_grid"
+  )
   expect_s3_class(bayesplot::mcmc_trace(total, "TE", np = nuts), "ggplot") |> suppressMessages()
   expect_equal(unname(bayesplot::rhat(total, "TE")), posterior::rhat(as.array(total)[, , "TE"]))
   expect_refused(bayesplot::nuts_params(direct, response = "bmi"), "Gaussian")
@@ -97,12 +99,16 @@ test_that("a real Stan fit works, as rstanarm's object and as bare draws", {
   expect_setequal(by_age$models_summary$model_name, names(models))
 
   values <- log_lik(stan)
-  program <- posterior::as_draws_array(array(values, c(500, 2, 300), list(NULL, NULL, sprintf("ll[%d]", 1:300))))
+  program <- posterior::as_draws_array(
+    array(values, c(500, 2, 300), list(NULL, NULL, sprintf("ll[%d]", 1:300)))
+  )
   compared <- undrawn(compare_models_loo(total, stan, program, name_log = "ll"))$models_loo
   elpd <- vapply(compared, function(result) result$estimates["elpd_loo", "Estimate"], 0)
   expect_lt(max(abs(elpd - loo(stan)$estimates["elpd_loo", "Estimate"])), 0.5)
   expect_refused(compare_models_loo(total, stan$stanfit), "no draws named")
 
-  smoothed <- logit_prob_plot(glow, posterior_predict(stan), outcome = "fracture", predictors.plot = names(map))
+  smoothed <- logit_prob_plot(
+    glow, posterior_predict(stan), outcome = "fracture", predictors.plot = names(map)
+  )
   expect_lt(mean(abs(smoothed$data$.predicted - surface$.predicted)), 0.02)
 })

@@ -1,6 +1,8 @@
 test_that("the implied independences are dagitty's", {
   withr::local_seed(1)
-  statement <- function(x, y, given) paste(toString(sort(c(x, y))), "|", toString(sort(unlist(given))))
+  statement <- function(x, y, given) {
+    paste(toString(sort(c(x, y))), "|", toString(sort(unlist(given))))
+  }
   for (text in c(glow_dag, replicate(20, random_dag(7, 0.35)))) {
     ours <- implied_independences(read_dag(text))
     theirs <- dagitty::impliedConditionalIndependencies(dagitty::dagitty(text))

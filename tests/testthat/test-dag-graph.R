@@ -107,7 +107,9 @@ natural_plan <- function(text) {
 test_that("natural effects get the confounders of exposure and mediator, or a reason", {
   plan <- natural_plan("x -> m -> y; c -> { x m }; d -> { m y }")
   expect_equal(plan$predictors, list(m = c("x", "d", "c"), y = c("x", "d", "m")))
-  expect_match(natural_plan("x -> m -> y; u -> { x m }; u [latent]")$obstacle, "`u` is not measured")
+  expect_match(
+    natural_plan("x -> m -> y; u -> { x m }; u [latent]")$obstacle, "`u` is not measured"
+  )
   expect_named(natural_plan("x -> m2 -> m1 -> y; x -> m1; m2 -> y")$predictors, c("m2", "m1", "y"))
 })
 
@@ -142,7 +144,9 @@ test_that("planned models give the true natural effects in linear systems", {
 
 test_that("a mediation analysis is checked against a DAG, naming the variable", {
   doubts <- function(text, covariates = NULL, mediators = "m") {
-    dag_doubts(read_dag(paste("dag { x -> m -> y; x -> y;", text, "}")), "x", mediators, "y", covariates)
+    dag_doubts(
+      read_dag(paste("dag { x -> m -> y; x -> y;", text, "}")), "x", mediators, "y", covariates
+    )
   }
   expect_null(doubts("c -> { x m y }", "c"))
   expect_null(doubts("x -> l -> m; m -> k -> y"))

@@ -1,6 +1,8 @@
 fit_glow <- function(effect = "total", ..., data = real_data("glow500")) {
   suppressWarnings(
-    dag_bayes_logit(data, glow_dag, "weight", "fracture", effect, prior = "published", seed = 1, ...)
+    dag_bayes_logit(
+      data, glow_dag, "weight", "fracture", effect, prior = "published", seed = 1, ...
+    )
   )
 }
 
@@ -56,13 +58,15 @@ test_that("the vignette's analysis is told its four faults, and the total effect
   expect_match(doubts[2], "`bmi` leaves out the confounder `height`")
   expect_match(doubts[3], "`bmi` is almost determined by `weight` and `height`")
   expect_match(doubts[4], "of the 54 independences.*`age` and `armassist`.*`raterisk`")
-  expect_output(print(summary(vignette)), "Direct effect: age, bmi \\(used\\).*Independences that fail")
+  expect_output(
+    print(summary(vignette)), "Direct effect: age, bmi \\(used\\).*Independences that fail"
+  )
   expect_named(fit_glow("direct", iter = 600)$doubts, c("dag_no_effect", "determined"))
   expect_null(fit_glow(iter = 600)$doubts)
 })
 
 mediated <- withr::with_seed(1, {
-  n <- 3000
+  n <- 1500
   data <- data.frame(c = rnorm(n), u = rnorm(n))
   data$x <- rbinom(n, 1, plogis(data$c + data$u))
   data$m <- rpois(n, exp(0.5 * data$x + 0.4 * data$u))
@@ -133,7 +137,9 @@ test_that("odd names change nothing", {
   dag <- '\u00e2ge -> { "x %s" "the y" }; a-b -> { "x %s" "{m}" }; "x %s" -> { "{m}" -> "the y" }'
   odd <- dag_bayes_logit(data, dag, "x %s", "the y", "direct", iter = 500, seed = 1)
   plain <- mediation_effects(fit_mediated("direct"))
-  expect_lt(max(abs(mediation_effects(odd)$estimate - plain$estimate) / plain$sd), 4 * sqrt(2 / 500))
+  expect_lt(
+    max(abs(mediation_effects(odd)$estimate - plain$estimate) / plain$sd), 4 * sqrt(2 / 500)
+  )
   expect_output(print(summary(odd)), "x %s -> {m} -> the y", fixed = TRUE)
   for (type in c("dag", "prior", "dose_response", "odds_ratios")) {
     expect_s3_class(ggplot2::ggplot_build(plot(odd, type)), "ggplot_built")
@@ -182,7 +188,9 @@ test_that("imputations are pooled, and keep their DAG", {
 
 test_that("the other two fits check a DAG", {
   data <- mediated[1:200, ]
-  ordered <- function(...) bayes_med_ordered(data, "x", "m", "y", ..., dag = mediated_dag, iter = 500, seed = 1)
+  ordered <- function(...) {
+    bayes_med_ordered(data, "x", "m", "y", ..., dag = mediated_dag, iter = 500, seed = 1)
+  }
   fit <- expect_no_warning(ordered(c("c", "u")))
   expect_s3_class(plot(fit, "dag"), "ggplot")
   expect_warning(ordered("c"), "`u`", class = "throughline_dag_confounder")

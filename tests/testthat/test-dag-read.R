@@ -49,7 +49,9 @@ test_that("a DAG past a limit is refused", {
   expect_length(variables_of(paste("dag {", names(200), "}")), 200)
   expect_dag_error(read_dag(paste("dag {", names(201), "}")), "200 variables")
   expect_dag_error(read_dag(paste("dag { {", names(5000), "} -> {", names(5000), "} }")), "200 var")
-  expect_dag_error(read_dag(paste("dag { {", names(60), "} -> {", names(60), "} }")), "3,000 arrows")
+  expect_dag_error(
+    read_dag(paste("dag { {", names(60), "} -> {", names(60), "} }")), "3,000 arrows"
+  )
   expect_dag_error(read_dag(strrep("a -> b ", 1e5)), "200,000 characters")
   expect_dag_error(read_dag(paste("dag", strrep("{ ", 40), "a", strrep("} ", 40))), "nested")
 })
@@ -62,15 +64,21 @@ test_that("the plot marks each role, and keeps the editor's positions", {
     c("Exposure", "Outcome", "Mediator", "Adjusted", "Other")
   )
   drawn <- plot_dag(web_text)$data
-  expect_equal(drawn$name[c(which.min(drawn$x), which.max(drawn$y))], c("Coffee intake", "Risk %s {x}"))
+  expect_equal(
+    drawn$name[c(which.min(drawn$x), which.max(drawn$y))], c("Coffee intake", "Risk %s {x}")
+  )
 })
 
 test_that("no box overlaps another, and no arrow passes behind one", {
   withr::local_seed(1)
   for (round in 1:20) {
     layout <- dag_layout(read_dag(random_dag(sample(3:12, 1), stats::runif(1, 0.05, 0.6))))
-    near <- function(points, axis, size) abs(outer(points[[axis]], layout$boxes[[axis]], "-")) < size - 1e-9
-    inside <- function(points, by) near(points, "x", layout$width * by) & near(points, "y", layout$height * by)
+    near <- function(points, axis, size) {
+      abs(outer(points[[axis]], layout$boxes[[axis]], "-")) < size - 1e-9
+    }
+    inside <- function(points, by) {
+      near(points, "x", layout$width * by) & near(points, "y", layout$height * by)
+    }
     expect_equal(sum(inside(layout$boxes, 1)), nrow(layout$boxes))
     expect_false(any(inside(layout$curves, 0.5)))
   }
