@@ -22,9 +22,12 @@ tuning_candidates <- function(num_trees, k, nu_q) {
   parts <- list(
     if (!is.null(num_trees)) values("num_trees", num_trees, "num_tree_cvs"),
     values("k", k, "k_cvs"),
-    if (!is.null(nu_q)) cbind(values("nu", pairs[, 1], "nu_q_cvs"), values("q", pairs[, 2], "nu_q_cvs"))
+    if (!is.null(nu_q)) {
+      cbind(values("nu", pairs[, 1], "nu_q_cvs"), values("q", pairs[, 2], "nu_q_cvs"))
+    }
   )
-  unique(Reduce(function(left, right) merge(left, right, by = NULL), Filter(Negate(is.null), parts)))
+  cross <- function(left, right) merge(left, right, by = NULL)
+  unique(Reduce(cross, Filter(Negate(is.null), parts)))
 }
 
 # The candidates, with the mean squared error of each model's held-out means, in standardised units.

@@ -44,8 +44,8 @@ person_effects <- function(fit, data, prob = 0.95) {
   shrink(effects, fit$shrinkage, clusters)
 }
 
-# `effects`, a list with a people x (estimate, sd, lower, upper) matrix for each effect; `means`, the
-# draws of the people's average potential outcomes; and each one's `propensity`.
+# `effects`, a list with a people x (estimate, sd, lower, upper) matrix for each effect; `means`,
+# the draws of the people's average potential outcomes; and each one's `propensity`.
 summarise_people <- function(model, people, scales, prob, cores) {
   effects <- effect_table(1, "all")
   effects <- effects[match(c("TE", "NDE", "NIE", "TDE", "PIE"), effects$effect), ]
@@ -92,7 +92,7 @@ group_means.throughline_hmbart <- function(fit, groups, worlds, population = FAL
     "group_means", fit, fit$sample$data[unlist(groups, use.names = FALSE), , drop = FALSE],
     sizes = unname(lengths(groups)), bootstrap = population, seed = fit$sampler$seed
   )
-  means <- lapply(means, function(group) as_worlds(group, fit$scales$outcome)[, worlds, drop = FALSE])
+  means <- lapply(means, function(own) as_worlds(own, fit$scales$outcome)[, worlds, drop = FALSE])
   stats::setNames(means, names(groups))
 }
 

@@ -15,7 +15,7 @@ role_columns <- function(variables) {
 
 check_forest_variables <- function(sample, variables, method) {
   if (length(sample$rows) < fewest_rows) {
-    stop_input("{.fn hmbart} needs at least {fewest_rows} complete rows, not {length(sample$rows)}.")
+    stop_input("{.fn hmbart} needs at least {fewest_rows} complete rows, not {nrow(sample$data)}.")
   }
   if (inherits(sample$data[[variables$outcome]], "Surv")) {
     stop_input(c(
@@ -60,7 +60,9 @@ code_people <- function(coding, data) {
   columns <- role_columns(coding$variables)
   code <- function(role, column = data[[columns[[role]]]]) {
     scale <- coding$scales[[role]]
-    if (!is.null(column)) (as_codes(coding$sample, columns[[role]], column) - scale$centre) / scale$sd
+    if (!is.null(column)) {
+      (as_codes(coding$sample, columns[[role]], column) - scale$centre) / scale$sd
+    }
   }
   variables <- lapply(stats::setNames(nm = model_roles), function(role) {
     list(values = code(role), levels = coding$scales[[role]]$levels)

@@ -75,9 +75,10 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
   check_flag(emb_shrink, "emb_shrink")
   check_number(cluster_size, "cluster_size", above = 0)
   mention_unused(c(n_process_samples = !missing(n_process_samples), fix = !missing(fix)))
+  fixes_trees <- !missing(num_trees) && (!CV || missing(num_tree_cvs))
   settings <- hmbart_settings(
     method, chains, if (!missing(n_burn_in)) n_burn_in,
-    if (!missing(n_after_burn_in)) n_after_burn_in, if (!missing(num_trees)) num_trees,
+    if (!missing(n_after_burn_in)) n_after_burn_in, if (fixes_trees) num_trees,
     list(argT = argT, argM = argM, argY = argY)
   )
   settings$cores <- resolve_cores(cores)

@@ -18,7 +18,8 @@ test_that("the jobs data give the linear model's average effects, without a warn
   skip_if_not_installed("mediation")
   jobs <- example_data("jobs")
   covariates <- c("econ_hard", "sex", "age", "occp")
-  expect_no_warning(fit <- hmbart(jobs, covariates, "treat", "job_seek", "depress2", method = "paper"))
+  fit <- hmbart(jobs, covariates, "treat", "job_seek", "depress2", method = "paper")
+  expect_length(fit$doubts, 0)
   mediator <- coef(lm(reformulate(c("treat", covariates), "job_seek"), jobs))
   outcome <- coef(lm(reformulate(c("treat", "job_seek", covariates), "depress2"), jobs))
   linear <- c(outcome[["treat"]], mediator[["treat"]] * outcome[["job_seek"]])
@@ -36,8 +37,8 @@ test_that("a binary mediator and outcome give risk differences", {
   effects <- mediation_effects(fit)
   expect_lt(max(abs(effects$estimate - c(0.4, 0.2, 0.2)) / effects$sd), 3)
   expect_equal(mean(fit$h_effects$NIE), effects$estimate[3], tolerance = 0.02)
-  risks <- posterior_epred(fit, ndraws = 3)
-  expect_equal(log_lik(fit, ndraws = 3)[2, ], dbinom(data$y, 1, risks[2, ], TRUE), ignore_attr = TRUE)
+  expected <- dbinom(data$y, 1, posterior_epred(fit, ndraws = 3)[2, ], log = TRUE)
+  expect_equal(log_lik(fit, ndraws = 3)[2, ], expected, ignore_attr = TRUE)
 })
 
 test_that("shrinkage is the paper's, and moves each interval with its estimate", {

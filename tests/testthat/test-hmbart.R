@@ -129,6 +129,34 @@ test_that("the arguments are HMBART's, in its order", {
   expect_message(short_hmbart(fix = TRUE), "not needed", class = "throughline_message")
 })
 
+test_that("candidate numbers of trees replace `num_trees`", {
+  tuned <- short_hmbart(CV = TRUE, num_trees = 7, num_tree_cvs = c(1, 20), k_cvs = 2, draws = 10)
+  expect_identical(tuned$tuning$outcome$num_trees, 20)
+  expect_identical(nrow(tuned$cross_validation), 6L)
+})
+
+test_that("the structured method recovers the effects of a dose and of one level among three", {
+  data <- withr::with_seed(1, within(data.frame(age = runif(600)), {
+    t <- 50 + 10 * (age + rnorm(600))
+    m <- 0.05 * t + age + rnorm(600)
+    y <- 0.02 * t + 0.6 * m + age + rnorm(600)
+  }))
+  distance <- function(data, truth, contrast = NULL) {
+    fit <- short_hmbart(data, contrast = contrast, covariates = "age", method = "structured")
+    effects <- mediation_effects(fit)
+    max(abs(effects$estimate - c(0.05, 0.02, 0.03) * truth) / effects$sd)
+  }
+  expect_lt(distance(data, sd(data$t)), 3.5)
+  expect_lt(distance(data, -15, c(60, 45)), 3.5)
+  levels <- withr::with_seed(2, within(data, {
+    t <- sample(c(0, 40, 20), 600, TRUE)
+    m <- 0.05 * t + age + rnorm(600)
+    y <- 0.02 * t + 0.6 * m + age + rnorm(600)
+    t <- factor(t, c(0, 40, 20), c("none", "much", "some"))
+  }))
+  expect_lt(distance(levels, -20, c("much", "some")), 3.5)
+})
+
 test_that("bad requests are refused with their cause", {
   data <- forest_data()
   expect_refused(hmbart(data, "age", "t", "m"), "`y` must be given")

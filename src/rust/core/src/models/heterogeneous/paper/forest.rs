@@ -9,6 +9,7 @@ use crate::samplers::forest::{Bins, ForestDraws, Rule};
 use crate::{Result, Run};
 
 pub type Block = [f32; BLOCK];
+const _: () = assert!(BLOCK == crate::models::heterogeneous::BLOCK_ROWS);
 
 pub struct Forest {
     pub trees: ForestDraws,

@@ -70,7 +70,7 @@ static LANES: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut cell = 0;
     while cell < 256 * 8 {
-        table[cell / 8][cell % 8] = (cell as u32 / 8 >> (cell % 8) & 1).wrapping_neg();
+        table[cell / 8][cell % 8] = (((cell as u32 / 8) >> (cell % 8)) & 1).wrapping_neg();
         cell += 1;
     }
     table
