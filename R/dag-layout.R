@@ -23,7 +23,9 @@ layered_layout <- function(arrows) {
   # Many slots in one layer share the room of a few boxes.
   slot_room <- min(0.3, 6 / max(tabulate(layer[-seq_len(n_boxes)] + 1), 1))
   y <- untangle(layer, steps, ifelse(seq_along(layer) <= n_boxes, 1, slot_room))
-  size <- list(width = min(0.62, 0.15 * (max(layer) + 1)), height = 0.6)
+  size <- list(
+    width = min(0.68, 0.15 * (max(layer) + 1)), height = min(0.85, 0.5 + diff(range(y)) / 50)
+  )
 
   # Arrows meet a box side by side, in the order in which they arrive.
   port <- function(box, neighbour) {

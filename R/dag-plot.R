@@ -31,9 +31,12 @@ plot_dag <- function(dag, exposure = NULL, outcome = NULL, adjust = NULL) {
   mediators <- on_causal_paths(arrows, analysis$exposure, analysis$outcome)
   boxes <- layout$boxes
   boxes$role <- variable_roles(analysis, mediators)
-  boxes$label <- ifelse(boxes$name %in% analysis$dag$implicit, "U", wrap_name(boxes$name))
+  boxes$label <- ifelse(boxes$name %in% analysis$dag$implicit, "U", boxes$name)
+  if (label_size(wrap_name(boxes$label), layout) > label_size(boxes$label, layout)) {
+    boxes$label <- wrap_name(boxes$label)
+  }
   boxes$border <- ifelse(boxes$name %in% analysis$dag$latent, "dashed", "solid")
-  boxes$weight <- ifelse(boxes$name %in% analysis$adjust, 0.9, 0.3)
+  boxes$weight <- ifelse(boxes$name %in% analysis$adjust, 0.7, 0.2)
   causal <- boxes$name %in% c(analysis$exposure, mediators, analysis$outcome)
   carries <- (outer(causal, causal, "&") | !any(causal))[arrows][layout$curves$arrow]
 
@@ -86,7 +89,7 @@ arrow_layer <- function(curves, colour, width) {
 wrap_name <- function(names) {
   vapply(names, USE.NAMES = FALSE, FUN.VALUE = "", function(name) {
     breaks <- gregexpr("[ _.-].", name)[[1]]
-    if (nchar(name) <= 11 || breaks[1] < 0) {
+    if (nchar(name) <= 8 || breaks[1] < 0) {
       return(name)
     }
     at <- breaks[which.min(abs(breaks - nchar(name) / 2))]
@@ -100,5 +103,5 @@ label_size <- function(labels, layout) {
   points <- rbind(layout$boxes[c("x", "y")], layout$curves[c("x", "y")])
   width <- 160 * layout$width / (diff(range(points$x)) + layout$width)
   height <- 90 * layout$height / (diff(range(points$y)) + layout$height)
-  max(1.5, min(4, width / (0.6 * max(nchar(unlist(lines), "width"))), height / max(lengths(lines))))
+  max(1.5, min(4, width / (0.63 * max(nchar(unlist(lines), "width"))), height / max(lengths(lines))))
 }

@@ -124,12 +124,9 @@ check_acyclic <- function(arrows) {
   }
 }
 
-# dagitty has no accessor for this mark. Its own text has a line a variable, in the order of names.
+# dagitty has no accessor for this mark, but its own text has a line for each variable.
 selected_variables <- function(parsed) {
-  if (!grepl("selected", parsed, fixed = TRUE)) {
-    return(character())
-  }
-  lines <- gsub(quoted_name, "x", strsplit(parsed, "\n", fixed = TRUE)[[1]][-1], perl = TRUE)
-  lines <- lines[!startsWith(lines, "bb=")]
-  names(parsed)[grep("\\[.*\\bselected\\b", lines)]
+  marked <- paste0("^(", quoted_name, "|[\\w.]+) \\[[^\"]*\\bselected\\b.*")
+  lines <- grep(marked, strsplit(parsed, "\n", fixed = TRUE)[[1]], perl = TRUE, value = TRUE)
+  gsub('^"|"$|\\\\(?=")', "", sub(marked, "\\1", lines, perl = TRUE), perl = TRUE)
 }

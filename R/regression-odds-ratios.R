@@ -55,22 +55,25 @@ odds_ratio_rows <- function(fit, uses, standardized, prob) {
   }
   draws <- bind_draws(by_fit, function(own) own[, names(uses), drop = FALSE])
   figures <- summarise_for_fit(fit, draws, prob)
-  per <- unlist(Map(function(term, columns) {
-    is_column <- identical(gsub("`", "", term), gsub("`", "", columns))
-    if (!standardized) {
-      "unit"
-    } else if (is_column) {
-      paste0("SD (", format_values(signif(stats::sd(data[[columns]]), 3)), ")")
-    } else {
-      "SD"
-    }
-  }, names(uses), uses))
+  per <- unlist(Map(term_unit, names(uses), uses, list(data), standardized))
   holds_exposure <- vapply(uses, function(columns) fit$variables$exposure %in% columns, NA)
   data.frame(
     term = names(uses), role = ifelse(holds_exposure, "exposure", "other"), per = per,
     coefficient = figures$estimate, sd = figures$sd, odds_ratio = exp(figures$estimate),
     lower = exp(figures$lower), upper = exp(figures$upper), p_positive = figures$p_positive
   )
+}
+
+term_unit <- function(term, columns, data, standardized) {
+  column <- data[[columns[1]]]
+  is_term <- function(suffix) gsub("`", "", term) %in% gsub("`", "", paste0(columns[1], suffix))
+  if (standardized) {
+    if (is_term("")) paste0("SD (", format_values(signif(stats::sd(column), 3)), ")") else "SD"
+  } else if (is.factor(column) && is_term(levels(column))) {
+    paste("change from", levels(column)[1])
+  } else {
+    "unit"
+  }
 }
 
 #' @export

@@ -139,7 +139,7 @@ plot_odds_ratios <- function(fit, prob = 0.95, ...) {
   table <- as.data.frame(odds_ratios(fit, prob))
   table <- table[!duplicated(table$term), ]
   table$row <- in_order(
-    ifelse(table$per == "unit", table$term, paste(table$term, "per", table$per))
+    ifelse(startsWith(table$per, "SD"), paste(table$term, "per", table$per), table$term)
   )
   ggplot2::ggplot(table, ggplot2::aes(.data$odds_ratio, .data$row, colour = .data$role)) +
     ggplot2::geom_vline(xintercept = 1, colour = "grey55") +

@@ -93,6 +93,8 @@ test_that("an invalid set is refused with its reason", {
 test_that("selection is always conditioned on", {
   text <- "dag { s [selected]; x <- a -> s <- b -> y; x -> y }"
   expect_equal(adjustment_sets(text, "x", "y")$variables, list("b", "a", "b", "a"))
+  marked <- read_dag('dag { 10 -> 2; 3 [selected]; "a \\"b" [selected,pos="1,2"]; selected }')
+  expect_setequal(marked$selected, c("3", 'a "b'))
   by_outcome <- read_dag("dag { s [selected]; x -> y -> s }")
   expect_match(selection_doubts(by_outcome, "x", "y"), "y -> s")
 })
