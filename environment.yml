@@ -24,7 +24,6 @@ dependencies:
   - r-knitr
   - r-loo
   - r-mediation
-  - r-mgcv
   - r-mice
   - r-patchwork
   - r-posterior
@@ -32,7 +31,6 @@ dependencies:
   - r-rlang
   - r-rmarkdown
   - r-rpart
-  - r-rpart.plot
   - r-rstanarm
   - r-rstantools
   - r-survival

@@ -50,7 +50,7 @@
 #'   It also has `propensity`, each analysed person's expected exposure. With three or more levels
 #'   that is the chance of the later of the two compared levels, given one of them. With
 #'   `CV = TRUE`, `cross_validation` holds each candidate's mean squared error.
-#' @family fitting functions
+#' @family fitting
 #' @examples
 #' fit <- hmbart(
 #'   heterogeneous_simulated[1:300, ],

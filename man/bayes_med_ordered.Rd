@@ -106,6 +106,7 @@ mediators. \emph{Statistical Modelling} 19, 634-652.
 \seealso{
 Other fitting:
 \code{\link[=dag_bayes_logit]{dag_bayes_logit()}},
+\code{\link[=hmbart]{hmbart()}},
 \code{\link[=priors]{priors()}}
 }
 \concept{fitting}

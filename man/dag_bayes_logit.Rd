@@ -106,6 +106,7 @@ mediation_effects(direct, scale = "ratio")
 \seealso{
 Other fitting:
 \code{\link[=bayes_med_ordered]{bayes_med_ordered()}},
+\code{\link[=hmbart]{hmbart()}},
 \code{\link[=priors]{priors()}}
 }
 \concept{fitting}

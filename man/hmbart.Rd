@@ -117,4 +117,10 @@ fit <- hmbart(
 fit
 head(fit$h_effects)
 }
-\concept{fitting functions}
+\seealso{
+Other fitting:
+\code{\link[=bayes_med_ordered]{bayes_med_ordered()}},
+\code{\link[=dag_bayes_logit]{dag_bayes_logit()}},
+\code{\link[=priors]{priors()}}
+}
+\concept{fitting}

@@ -83,6 +83,7 @@ prior_summary(fit)
 \seealso{
 Other fitting:
 \code{\link[=bayes_med_ordered]{bayes_med_ordered()}},
-\code{\link[=dag_bayes_logit]{dag_bayes_logit()}}
+\code{\link[=dag_bayes_logit]{dag_bayes_logit()}},
+\code{\link[=hmbart]{hmbart()}}
 }
 \concept{fitting}
