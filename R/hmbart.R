@@ -121,7 +121,11 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   new_fit(
     c(paste0("throughline_hmbart_", settings$method), "throughline_hmbart"),
     variables, sample, contrast, settings[c("chains", "draws", "warmup", "seed")], summaries$means,
-    doubts = c(doubts, model$doubts, overlap_doubts(coding, people, propensity)), dag = dag,
+    doubts = c(
+      doubts, model$doubts, overlap_doubts(coding, people, propensity),
+      support_doubts(coding, model)
+    ),
+    dag = dag,
     data = as.data.frame(data), X_name = variables$covariates,
     h_effects = align_rows(sample, published), p_effects = spread_between_people(published),
     effects = effects, propensity = in_units(propensity, coding$scales$exposure),

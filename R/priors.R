@@ -27,7 +27,7 @@
 #' @param df,location,scale Of a Student t prior.
 #' @param rate Of an exponential prior.
 #' @param shape With `scale`, of an inverse-gamma prior.
-#' @param r,R The degrees of freedom, and the 2 x 2 matrix for which the scale matrix is `r * R`.
+#' @param r,R The degrees of freedom, and the 2 x 2 matrix for which the scale matrix is `R * r`.
 #' @return A list to give as `prior`, or one distribution for it.
 #' @family fitting
 #' @examples

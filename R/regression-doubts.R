@@ -150,16 +150,20 @@ small_cell_doubt <- function(fit) {
   uses <- unlist(lapply(fit$models, \(model) c(column_uses(model$design), model$aliased)), FALSE)
   lapply(fit$variables$mediators, function(mediator) {
     interacts <- any(vapply(uses, function(names) all(c(exposure, mediator) %in% names), NA))
-    counts <- if (interacts) arm_counts(fit, mediator)
-    if (any(counts < fewest_in_cell)) {
-      cell <- arrayInd(which.min(counts), dim(counts))
-      doubt("small_cell", c(
-        "Only {min(counts)} row{?s} {?has/have} {exposure} = {colnames(counts)[cell[2]]} and",
-        "{mediator} = {rownames(counts)[cell[1]]}, so their interaction, and the split of the",
-        "effect between the paths, rest on little data."
-      ))
-    }
+    if (interacts) thin_cell_doubt(fit, mediator)
   })
+}
+
+thin_cell_doubt <- function(fit, mediator) {
+  counts <- arm_counts(fit, mediator)
+  if (any(counts < fewest_in_cell)) {
+    cell <- arrayInd(which.min(counts), dim(counts))
+    doubt("small_cell", c(
+      "Only {min(counts)} row{?s} {?has/have} {fit$variables$exposure} =",
+      "{colnames(counts)[cell[2]]} and {mediator} = {rownames(counts)[cell[1]]}, so their",
+      "interaction, and the split of the effect between the paths, rest on little data."
+    ))
+  }
 }
 
 # Arms that the covariates nearly separate, or a category that lacks an arm beyond chance.

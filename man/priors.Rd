@@ -56,7 +56,7 @@ variance. Precision 0 is a flat prior.}
 
 \item{shape}{With \code{scale}, of an inverse-gamma prior.}
 
-\item{r, R}{The degrees of freedom, and the 2 x 2 matrix for which the scale matrix is \code{r * R}.}
+\item{r, R}{The degrees of freedom, and the 2 x 2 matrix for which the scale matrix is \code{R * r}.}
 }
 \value{
 A list to give as \code{prior}, or one distribution for it.

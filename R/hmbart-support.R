@@ -1,0 +1,35 @@
+# Whether the data leave the forests enough variation to tell the paths apart.
+
+support_doubts <- function(coding, model) {
+  variables <- coding$variables
+  causes <- c(variables$exposure, variables$covariates)
+  # The mediator is standardised, so this is the share of its variance that is left.
+  left <- if (coding$scales$mediator$levels == 0) mean(model$sigma$mediator^2)
+  c(
+    if (isTRUE(left < least_own_variation)) determined_words(variables$mediators, causes, left),
+    thin_cell_doubt(coding, variables$mediators),
+    perfect_predictor_doubt(coding$sample, variables$mediators, causes),
+    perfect_predictor_doubt(coding$sample, variables$outcome, c(variables$mediators, causes))
+  )
+}
+
+perfect_predictor_doubt <- function(sample, response, predictors) {
+  if (is.null(sample$levels[[response]])) {
+    return(NULL)
+  }
+  is_event <- as_codes(sample, response) == 1
+  separates <- function(column) {
+    if (is.factor(column)) {
+      return(!any(tabulate(column[is_event], nlevels(column))[column[!is_event]] > 0))
+    }
+    ends <- rbind(range(column[is_event]), range(column[!is_event]))
+    max(ends[, 1]) > min(ends[, 2])
+  }
+  perfect <- names(Filter(separates, sample$data[predictors]))
+  if (length(perfect) > 0) {
+    doubt("separation", c(
+      "{.var {response}} is predicted perfectly by {.var {perfect}} (separation), so the effects",
+      "rest on the prior. Leave out any column that it was computed from."
+    ))
+  }
+}
