@@ -18,8 +18,18 @@ response_family <- function(fit, response) {
   UseMethod("response_family")
 }
 
-# For each element of `loadings`, which has a value for each of `draws`, the means in `worlds`.
-confounded_means <- function(fit, mediator, worlds, draws, loadings) {
+# The people's scores for the mediator: their means, given each person's value.
+normal_scores <- function(fit, mediator) {
+  UseMethod("normal_scores")
+}
+
+# For a Gaussian outcome, draws x `worlds`: how each mean changes with the loading.
+confounding_slopes <- function(fit, mediator, worlds) {
+  UseMethod("confounding_slopes")
+}
+
+# For any other outcome, the means in `draws` and `worlds` at each `rho`.
+confounded_means <- function(fit, mediator, worlds, draws, rho) {
   UseMethod("confounded_means")
 }
 
@@ -60,16 +70,14 @@ confounded_effects <- function(fit, mediator, rho, request) {
   draws <- chosen_draws(fit, all = is_linear)
   worlds <- confounded_worlds(rownames(request$weights), match(mediator, fit$variables$mediators))
   means <- pooled_draws(fit, function(fit) {
-    sd <- error_sd(fit, outcome)[draws]
-    # The fitted error is what is left once the mediator's value has told its part of the score.
-    sizes <- rho / sqrt(1 - rho^2 * revealed_share(fit, mediator))
     changed <- if (is_linear) {
-      unconfounded <- fit$means[draws, worlds, drop = FALSE]
-      ends <- confounded_means(fit, mediator, worlds, draws, list(-sd, sd))
-      lapply(sizes, function(size) unconfounded + size * (ends[[2]] - ends[[1]]) / 2)
+      slopes <- error_sd(fit, outcome) * confounding_slopes(fit, mediator, worlds)
+      lapply(relative_loadings(fit, mediator, rho), function(loading) {
+        fit$means[, worlds, drop = FALSE] + loading * slopes
+      })
     } else {
-      loadings <- lapply(sizes[rho != 0], `*`, sd)
-      replace(vector("list", length(rho)), rho != 0, confounded_means(fit, mediator, worlds, draws, loadings))
+      confounded <- confounded_means(fit, mediator, worlds, draws, rho[rho != 0])
+      replace(vector("list", length(rho)), rho != 0, confounded)
     }
     lapply(changed, function(own) with_changed_means(fit, draws, own))
   })
@@ -83,18 +91,12 @@ confounded_worlds <- function(worlds, mediator) {
   worlds[digit(1) != digit(mediator + 1) | has_twin]
 }
 
-# The share of the variance of the mediator's score that its value reveals: all of it, unless the
-# mediator is discrete. The chances of its values come from simulated ones.
-revealed_share <- function(fit, mediator) {
-  if (response_family(fit, mediator) == "gaussian") {
-    return(1)
-  }
-  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 200), , drop = FALSE]
-  draws <- thin_people(seq_len(nrow(fit$means)), 1000)
-  mean(apply(pointwise(fit, "draw", mediator, data, draws), 2, function(values) {
-    below <- c(0, cumsum(rle(sort(values))$lengths)) / length(values)
-    sum(diff(stats::dnorm(stats::qnorm(below)))^2 / diff(below))
-  }))
+# The loadings in units of the outcome's fitted error, which lacks the share of the score that the
+# mediator's value reveals: all of it, unless the mediator is discrete.
+relative_loadings <- function(fit, mediator, rho) {
+  is_normal <- response_family(fit, mediator) == "gaussian"
+  revealed <- if (is_normal) 1 else min(mean(normal_scores(fit, mediator)^2), 1)
+  rho / sqrt(1 - rho^2 * revealed)
 }
 
 # `table` and `draws` cover one mediator and the whole grid.

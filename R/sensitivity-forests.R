@@ -19,62 +19,85 @@ linear_predictor.throughline_hmbart <- function(fit, response, data) {
   colMeans(predictor_draws(fit, response, data, thin_people(seq_len(nrow(fit$means)), 100)))
 }
 
-# Draws x rows, with the columns of `set` in place of the data's.
-predictor_draws <- function(fit, response, data, draws, set = list()) {
-  means <- pointwise(fit, "mean", response, replace(data, names(set), set), draws)
+# Draws x rows.
+predictor_draws <- function(fit, response, data, draws) {
+  means <- pointwise(fit, "mean", response, data, draws)
   # Risks come in single precision.
   is_probit <- response_family(fit, response) == "probit"
   if (is_probit) stats::qnorm(pmin(pmax(means, 1e-7), 1 - 1e-7)) else means
 }
 
-# The fit has the unconfounded means exactly. The change in them is averaged over a share of the
-# people if there are many, and over a few values of the mediator.
 #' @export
-confounded_means.throughline_hmbart <- function(fit, mediator, worlds, draws, loadings) {
-  is_linear <- response_family(fit, fit$variables$outcome) == "gaussian"
-  people <- thin_people(seq_len(nobs(fit)), if (is_linear) 3000 else 1000)
-  data <- fit$sample$data[people, , drop = FALSE]
-  arms <- lapply(
-    exposure_arms(fit$contrast, data[[fit$variables$exposure]]),
-    function(arm) stats::setNames(list(arm), fit$variables$exposure)
-  )
-  predictors <- lapply(arms, function(arm) predictor_draws(fit, mediator, data, draws, arm))
-  changes <- lapply(rlang::set_names(worlds), function(world) {
-    arm <- as.integer(strsplit(world, "")[[1]]) + 1
-    nodes <- mediator_nodes(fit, mediator, predictors[[arm[2]]], predictors[[arm[1]]], draws)
-    Reduce(`+`, lapply(nodes, function(node) {
-      if (is_linear) {
-        return(rowMeans(node$weight * node$gap) * do.call(cbind, loadings))
-      }
-      set <- c(arms[[arm[1]]], stats::setNames(list(node$value), mediator))
-      input <- list(
-        predictors = predictor_draws(fit, fit$variables$outcome, data, draws, set),
-        gaps = node$gap, weights = node$weight, loadings = do.call(cbind, loadings)
-      )
-      run_core("shifted_risks", input, cores = fit$cores, label = "Computing effects")
-    }))
+normal_scores.throughline_hmbart <- function(fit, mediator) {
+  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 3000), , drop = FALSE]
+  probit_score(linear_predictor(fit, mediator, data), 2 * as_codes(fit$sample, mediator, data[[mediator]]) - 1)
+}
+
+# `side` is 1 for an event, and -1 for none.
+probit_score <- function(predictor, side) {
+  side * stats::dnorm(predictor) / stats::pnorm(side * predictor)
+}
+
+#' @export
+confounding_slopes.throughline_hmbart <- function(fit, mediator, worlds) {
+  slope <- function(node, ...) rowMeans(node$weights * node$gaps)
+  do.call(cbind, sum_over_mediator(fit, mediator, worlds, seq_len(nrow(fit$means)), 3000, slope))
+}
+
+#' @export
+confounded_means.throughline_hmbart <- function(fit, mediator, worlds, draws, rho) {
+  changes <- sum_over_mediator(fit, mediator, worlds, draws, 1000, function(node, data) {
+    data[[mediator]] <- node$value
+    input <- c(node, list(
+      predictors = predictor_draws(fit, fit$variables$outcome, data, draws),
+      loadings = tan(asin(rho))
+    ))
+    run_core("shifted_risks", input, cores = fit$cores, label = "Computing effects")
   })
-  lapply(seq_along(loadings), function(index) {
-    fit$means[draws, worlds, drop = FALSE] + vapply(changes, \(own) own[, index], numeric(length(draws)))
+  lapply(seq_along(rho), function(index) {
+    fit$means[draws, worlds, drop = FALSE] + do.call(cbind, lapply(changes, \(own) own[, index]))
   })
 }
 
-# A few values that stand for the mediator with the linear predictor `own`. Each has its `weight`,
-# and the `gap` between its score and the one that it would have under `seen`, by draw and person.
+# For each world, the sum of `change(node, data)` over `mediator_nodes()`, where `data` has the
+# outcome's exposure. The fit has the unconfounded means exactly, so at most `people` people and a
+# few nodes will do for the change in them.
+sum_over_mediator <- function(fit, mediator, worlds, draws, people, change) {
+  exposure <- fit$variables$exposure
+  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), people), , drop = FALSE]
+  arms <- lapply(exposure_arms(fit$contrast, data[[exposure]]), function(arm) {
+    replace(data, exposure, list(arm))
+  })
+  predictors <- lapply(arms, function(data) predictor_draws(fit, mediator, data, draws))
+  lapply(worlds, function(world) {
+    arm <- as.integer(strsplit(world, "")[[1]]) + 1
+    nodes <- mediator_nodes(fit, mediator, predictors[[arm[2]]], predictors[[arm[1]]], draws)
+    Reduce(`+`, lapply(nodes, change, arms[[arm[1]]]))
+  })
+}
+
+# A few values that stand for the mediator with the linear predictor `own`. Each has, by draw and
+# person, its `weights` and the `gaps` between its score and the one that it would have under
+# `seen`; and by person, the variances of those two scores.
 mediator_nodes <- function(fit, mediator, own, seen, draws) {
   if (response_family(fit, mediator) == "gaussian") {
     sd <- error_sd(fit, mediator)[draws]
+    none <- numeric(ncol(own))
+    shared <- list(gaps = (seen - own) / sd, own_variances = none, seen_variances = none)
     return(Map(function(score, weight) {
-      list(
-        value = colMeans(own) + score * mean(sd), weight = array(weight, dim(own)),
-        gap = (seen - own) / sd
-      )
+      c(shared, list(value = colMeans(own) + score * mean(sd), weights = array(weight, dim(own))))
     }, c(-1, 0, 1) * sqrt(3), c(1, 4, 1) / 6))
   }
   Map(function(value, side) {
-    chance <- stats::pnorm(side * own)
-    gap <- stats::dnorm(own) / chance - stats::dnorm(seen) / stats::pnorm(side * seen)
-    list(value = rep(value, ncol(own)), weight = chance, gap = side * gap)
+    variance <- function(predictor) {
+      score <- probit_score(predictor, side)
+      1 - score * (score + predictor)
+    }
+    list(
+      value = rep(value, ncol(own)), weights = stats::pnorm(side * own),
+      gaps = probit_score(own, side) - probit_score(seen, side),
+      own_variances = variance(colMeans(own)), seen_variances = variance(colMeans(seen))
+    )
   }, as.list(sort(unique(fit$sample$data[[mediator]]))), c(-1, 1))
 }
 

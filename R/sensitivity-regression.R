@@ -34,7 +34,47 @@ linear_predictor.throughline_regression <- function(fit, response, data) {
 }
 
 #' @export
-confounded_means.throughline_regression <- function(fit, mediator, worlds, draws, loadings) {
+normal_scores.throughline_regression <- function(fit, mediator) {
+  model <- fit$models[[mediator]]
+  model$draws <- cbind(rowMeans(model$draws))
+  scores <- drop(pointwise_core(fit, model, "score", fit$sample$data, 1))
+  if (anyNA(scores)) {
+    stop_throughline(c(
+      "The counts of {.var {mediator}} are too large to list.", i = "Model its logarithm instead."
+    ), "throughline_error_limit")
+  }
+  scores
+}
+
+# Least squares has added the regression of the score on the outcome's terms to their coefficients.
+# That regression is carried through the worlds as if it were the outcome's model.
+#' @export
+confounding_slopes.throughline_regression <- function(fit, mediator, worlds) {
+  model <- outcome_model(fit)
+  model$design$offsets <- list()
+  design <- replace(
+    core_design(model, fit, fit$sample$data), "response", list(normal_scores(fit, mediator))
+  )
+  root <- cross_product_root(list(groups = run_core("cross_products", list(design = design, groups = 0))))
+  model$draws[seq_len(n_coefficients(model)), ] <-
+    qr.solve(root[, -ncol(root), drop = FALSE], root[, ncol(root)], tol = 0)
+  model[c("centre", "scale")] <- list(0, 1)
+  fit$models[[model$response]] <- model
+
+  # In these the mediator has the parents that the outcome sees, and so a mean score of zero.
+  references <- worlds
+  place <- match(mediator, fit$variables$mediators) + 1
+  substr(references, place, place) <- substr(worlds, 1, 1)
+  if (n_mediators(fit) == 2 && place == 3) {
+    substr(references, 4, 4) <- substr(worlds, 2, 2)
+  }
+  means <- potential_means(fit, union(worlds, references))$draws
+  sd <- if (response_family(fit, mediator) == "gaussian") error_sd(fit, mediator) else 1
+  (means[, references, drop = FALSE] - means[, worlds, drop = FALSE]) * mean(sd) / sd
+}
+
+#' @export
+confounded_means.throughline_regression <- function(fit, mediator, worlds, draws, rho) {
   outcome <- outcome_model(fit)
   if (outcome$family$name == "hurdle") {
     stop_throughline(c(
@@ -42,14 +82,16 @@ confounded_means.throughline_regression <- function(fit, mediator, worlds, draws
       i = "Use {.code to = \"e_value\"}, or the negative binomial family."
     ), "throughline_error_argument")
   }
+  is_binary <- family_traits(outcome)$values == "binary"
+  sd <- error_sd(fit, outcome$response)[draws]
+  loadings <- if (is_binary) tan(asin(rho)) else relative_loadings(fit, mediator, rho)
   lapply(loadings, function(loading) {
     confounding <- list(
-      mediator = match(mediator, fit$variables$mediators) - 1, loadings = loading / outcome$scale
+      mediator = match(mediator, fit$variables$mediators) - 1, loadings = loading * sd,
+      variance_ratio = is_binary * loading^2
     )
-    potential_means(
-      fit, worlds,
-      draws = draws, confounding = confounding, budget = gformula_budget / 8 / length(loadings)
-    )$draws
+    budget <- setting_budget * length(worlds)
+    potential_means(fit, worlds, draws = draws, confounding = confounding, budget = budget)$draws
   })
 }
 

@@ -39,12 +39,16 @@ print.throughline_sensitivity_confounding <- function(x, ...) {
     }
     write_by_setting(own$table[shown, ], "rho")
     writeLines("")
-    write_wrapped(c(tipping_words(own$tipping), yardstick_words(own$yardstick)), 2, 4)
+    write_wrapped(c(tipping_words(own$tipping, null_effect(x)), yardstick_words(own$yardstick)), 2, 4)
   }
   invisible(x)
 }
 
-tipping_words <- function(tipping) {
+null_effect <- function(x) {
+  as.numeric(is_multiplicative(attr(x, "scale")))
+}
+
+tipping_words <- function(tipping, null) {
   vanishes <- ifelse(
     is.na(tipping$rho), "does not vanish at any rho",
     paste0(
@@ -53,9 +57,9 @@ tipping_words <- function(tipping) {
     )
   )
   unclear <- ifelse(
-    tipping$unclear == 0, " Its interval includes no effect even at rho = 0.",
-    paste0(" Its interval includes no effect from rho = ", format_rho(tipping$unclear), ".")
+    tipping$unclear == 0, "even without confounding", paste("from rho =", format_rho(tipping$unclear))
   )
+  unclear <- paste0(" Its interval includes ", null, " ", unclear, ".")
   paste0(tipping$effect, " ", vanishes, ".", ifelse(is.na(tipping$unclear), "", unclear))
 }
 
@@ -126,10 +130,9 @@ print.throughline_sensitivity_prior <- function(x, ...) {
 plot_curves <- function(result, data, x) {
   data$panel <- in_order(paste0(data$effect, "\n", vapply(data$label, wrap_text, "", 30)))
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
-  is_ratio <- is_multiplicative(attr(result, "scale"))
   colour <- plot_colours[[1]]
   ggplot2::ggplot(data, ggplot2::aes(.data[[x]], .data$estimate)) +
-    ggplot2::geom_hline(yintercept = as.numeric(is_ratio), colour = "grey45") +
+    ggplot2::geom_hline(yintercept = null_effect(result), colour = "grey45") +
     (if (length(unique(data[[x]])) > 5) {
       list(
         ggplot2::geom_ribbon(band, fill = colour, alpha = 0.2),
@@ -138,7 +141,7 @@ plot_curves <- function(result, data, x) {
     } else {
       ggplot2::geom_pointrange(band, colour = colour)
     }) +
-    (if (is_ratio) ggplot2::scale_y_log10()) +
+    (if (null_effect(result) == 1) ggplot2::scale_y_log10()) +
     ggplot2::facet_wrap(~panel, scales = "free_y") +
     ggplot2::labs(
       y = paste("Estimate and", percent(attr(result, "prob")), "credible interval"),
@@ -158,7 +161,7 @@ plot.throughline_sensitivity_confounding <- function(x, ...) {
   }
   plot <- plot_curves(x, data, "rho")
   tipping$panel <- plot$data$panel[match(key(tipping), key(data))]
-  tipping$estimate <- rep(as.numeric(is_multiplicative(attr(x, "scale"))), nrow(tipping))
+  tipping$estimate <- rep(null_effect(x), nrow(tipping))
   strongest <- merge(x$yardstick[!duplicated(x$yardstick$mediator), ], tipping[c("mediator", "panel")])
   plot +
     ggplot2::geom_vline(

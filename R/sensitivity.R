@@ -96,6 +96,10 @@ check_correlations <- function(rho, limit) {
   }
 }
 
+# The evaluations of the outcome's mean for each world and setting. Past it the g-computation
+# simulates, at a cost that does not grow with the rows.
+setting_budget <- 2e6
+
 # The draws of each completed fit to use. Where each setting needs a g-computation of its own, a
 # thousand draws in all are enough, as they are nearly independent.
 chosen_draws <- function(fit, all) {
@@ -156,7 +160,7 @@ vary_cross_world <- function(fit, request, rho = -5:5 / 5) {
       changed <- if (any(depends)) {
         potential_means(
           fit, worlds,
-          draws = draws, correlation = correlation, budget = gformula_budget / length(rho)
+          draws = draws, correlation = correlation, budget = setting_budget * length(worlds)
         )$draws
       }
       with_changed_means(fit, draws, changed)

@@ -4,10 +4,11 @@
 library(throughline)
 source("tests/testthat/helper-sensitivity.R")
 options(cli.progress_show_after = Inf, width = 120)
-rows <- as.numeric(c(commandArgs(trailingOnly = TRUE), 20000)[[1]])
+rows <- as.numeric(c(commandArgs(trailingOnly = TRUE), 10000)[[1]])
 
-mediators <- c("gaussian", "logistic", "probit", "ordinal", "poisson", "negative_binomial", "hurdle")
-outcomes <- c(setdiff(mediators, "hurdle"), "weibull")
+either <- c("gaussian", "logistic", "probit", "ordinal", "poisson", "negative_binomial")
+mediators <- c(either, "hurdle")
+outcomes <- c(either, "weibull")
 pairs <- unique(c(
   lapply(mediators, c, "gaussian"), lapply(outcomes, \(outcome) c("gaussian", outcome)),
   lapply(outcomes, \(outcome) c("logistic", outcome)), list(c("probit", "probit"))
@@ -20,8 +21,8 @@ forests <- expand.grid(
   stringsAsFactors = FALSE
 )
 cases <- c(
-  lapply(pairs, \(families) list(families = families, confounded = 1, iter = 500)),
-  Map(list, families = rep(triples, each = 2), confounded = 1:2, iter = 500),
+  lapply(pairs, \(families) list(families = families, confounded = 1, chains = 1, iter = 1000)),
+  Map(list, families = rep(triples, each = 2), confounded = 1:2, chains = 1, iter = 1000),
   Map(list, families = Map(c, forests$m, forests$y), confounded = 1, method = forests$method)
 )
 
@@ -35,7 +36,8 @@ results <- lapply(seq_along(cases), function(index) {
     families = toString(case$families), confounded = case$confounded,
     own[c("effect", "truth", "naive", "estimate", "lower", "upper")],
     removed = 1 - abs(own$estimate - own$truth) / abs(own$naive - own$truth),
-    covered = sum(effects$lower <= effects$truth & effects$truth <= effects$upper), of = nrow(effects)
+    covered = sum(effects$lower <= effects$truth & effects$truth <= effects$upper),
+    of = nrow(effects)
   )
 })
 results <- do.call(rbind, results)

@@ -1,6 +1,6 @@
 # The reading tools on real fits of both methods.
 
-for (method in "paper") {
+for (method in c("structured", "paper")) {
   test_that(paste("an HMBART script runs, and its parts agree, with the method", method), {
     data <- heterogeneous_simulated[1:400, ]
     data$age[2] <- NA

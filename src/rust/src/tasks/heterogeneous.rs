@@ -122,9 +122,10 @@ pub fn shifted_risks(input: &Input) -> Result<Work> {
     let shift = core::Shift {
         predictors: input.get("predictors")?,
         gaps: input.get("gaps")?,
+        variances: [input.get("own_variances")?, input.get("seen_variances")?],
         weights: input.get("weights")?,
     };
-    let loadings = input.get("loadings")?;
+    let loadings: Vec<f64> = input.get("loadings")?;
     Ok(Box::new(move |run| {
         Ok(core::shifted_risks(run, &shift, &loadings)?.into())
     }))

@@ -80,6 +80,7 @@ pub fn potential_means(input: &Input) -> Result<Work> {
         system.confound(gformula::Confounding {
             mediator: confounding.get("mediator")?,
             loadings: confounding.get("loadings")?,
+            variance_ratio: confounding.get("variance_ratio")?,
         })?;
     }
     let people = People::new(input.get("rows")?, input.get("people")?)?;
@@ -101,6 +102,7 @@ pub fn pointwise(input: &Input) -> Result<Work> {
     let quantity = match input.get::<String>("quantity")?.as_str() {
         "log_lik" => Quantity::LogLikelihood,
         "mean" => Quantity::Mean,
+        "score" => Quantity::NormalScore,
         _ => Quantity::Simulated,
     };
     let prob: Option<f64> = input.get("prob")?;

@@ -11,6 +11,7 @@ pub mod glm;
 pub mod pointwise;
 pub mod prior;
 mod random_slope;
+mod scores;
 #[cfg(test)]
 mod tests;
 

@@ -1,4 +1,4 @@
-//! A model's likelihood, mean or simulated value for each draw and row.
+//! A model's likelihood, mean, simulated value or normal score for each draw and row.
 
 use nalgebra::DMatrix;
 use statrs::statistics::{Data, OrderStatistics, Statistics};
@@ -6,6 +6,7 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 use super::design::Design;
 use super::families::{Conditional, MOST_PREDICTORS};
 use super::glm::predict;
+use super::scores::Scores;
 use super::Fitted;
 use crate::numerics::block::{WIDTH, ZEROS};
 use crate::numerics::random::Draw;
@@ -16,6 +17,7 @@ pub enum Quantity {
     LogLikelihood,
     Mean,
     Simulated,
+    NormalScore,
 }
 
 /// A column for each row of the design: its draws or, given `prob`, their mean, SD and central
@@ -46,6 +48,11 @@ pub fn pointwise(
                     let varying =
                         family.log_density(given, &rows.observed.value, &mut unused_slopes);
                     std::array::from_fn(|row| varying[row] + constants[row])
+                }
+                Quantity::NormalScore => {
+                    Scores::default()
+                        .at(&**family, given, &rows.observed.value)
+                        .mean
                 }
                 Quantity::Mean => family.mean(given),
                 Quantity::Simulated => family.quantile(given, &ZEROS.map(|_| rng.normal())),

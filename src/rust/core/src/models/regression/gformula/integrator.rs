@@ -1,13 +1,13 @@
 //! The mean outcome of each person in a block, in one world and one draw: a nested integral over
 //! the mediators in causal order.
 
-use super::confounding::Scores;
 use super::copula::couple;
 use super::people::People;
 use super::plan::{Plan, Rule};
 use super::predictors::Predictors;
 use super::system::{System, World};
 use crate::models::regression::families::{Conditional, Family, MOST_PREDICTORS};
+use crate::models::regression::scores::Scores;
 use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::random::{Draw, Stream};
 
@@ -52,6 +52,7 @@ pub(super) struct Integrator<'a> {
     system: &'a System,
     plan: &'a Plan,
     predictors: Vec<Predictors<'a>>,
+    draw: usize,
     correlation: f64,
     /// The chance of each pair of values of a discrete first mediator, by reference and exposed.
     joint_masses: Option<Vec<Vec<Block>>>,
@@ -62,10 +63,9 @@ pub(super) struct Integrator<'a> {
     outcome_arm: usize,
     /// The slot in which the outcome finds the first mediator.
     first_slot: usize,
-    /// With confounding: the copy of that mediator which the outcome sees, the draw's loading, and
-    /// the scores given its own parents and given those that the outcome sees.
+    /// With confounding: the copy of that mediator which the outcome sees, and its scores given
+    /// its own parents and given those that the outcome sees.
     confounded: Option<Step>,
-    loading: f64,
     scores: [Scores; 2],
     total: Block,
     /// The most values that a sum has had. `None` once one has had too many to list.
@@ -86,7 +86,7 @@ impl<'a> Integrator<'a> {
             outcome_arm: 0,
             first_slot: 0,
             confounded: None,
-            loading: 0.0,
+            draw: 0,
             scores: Default::default(),
             total: ZEROS,
             widest_sum: Some(0),
@@ -106,10 +106,8 @@ impl<'a> Integrator<'a> {
         }
         self.correlation = self.system.correlations[draw];
         self.joint_masses = None;
-        if let Some(confounding) = &self.system.confounding {
-            self.loading = confounding.loadings[draw];
-            self.scores.iter_mut().for_each(Scores::forget);
-        }
+        self.draw = draw;
+        self.scores.iter_mut().for_each(Scores::forget);
     }
 
     /// Fresh scores for simulation. All worlds and draws share them until the next call, so that
@@ -285,7 +283,7 @@ impl<'a> Integrator<'a> {
 
     fn outcome_predictors(&mut self) -> Linear {
         let mut linear = self.as_outcome_sees(self.system.mediators());
-        if let Some(step) = self.confounded {
+        if let Some((step, confounding)) = self.confounded.zip(self.system.confounding.as_ref()) {
             let parents = [
                 (step.arm, self.mediator_predictors(step)),
                 (self.outcome_arm, self.as_outcome_sees(step.mediator)),
@@ -297,7 +295,12 @@ impl<'a> Integrator<'a> {
                 scores[index].at(self.family(step.mediator), given, &self.values[step.slot])
             });
             self.scores = scores;
-            for_rows!(row => linear[0][row] += self.loading * (own[row] - seen[row]));
+            let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
+            for_rows!(row => {
+                let shift = confounding.loadings[self.draw] * (own.mean[row] - seen.mean[row]);
+                let shifted = linear[0][row] * spread(seen.variance[row]) + shift;
+                linear[0][row] = shifted / spread(own.variance[row])
+            });
         }
         linear
     }

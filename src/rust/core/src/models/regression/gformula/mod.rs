@@ -4,7 +4,6 @@
 //! be too much work, or a term is not smooth, does it simulate, and then it measures its error.
 
 mod averages;
-mod confounding;
 mod copula;
 mod integrator;
 mod people;
@@ -17,10 +16,9 @@ use nalgebra::DMatrix;
 
 use crate::{Result, Run};
 use averages::Averager;
-pub use confounding::Confounding;
 pub use people::People;
 use plan::Plan;
-pub use system::{Basis, Equation, Source, System, Twin, World};
+pub use system::{Basis, Confounding, Equation, Source, System, Twin, World};
 
 pub struct Request {
     pub worlds: Vec<World>,

@@ -1,6 +1,5 @@
 //! The fitted models as structural equations, and the worlds in which they are evaluated.
 
-use super::Confounding;
 use crate::models::regression::design::Factor;
 use crate::models::regression::families::Support;
 use crate::models::regression::Fitted;
@@ -77,6 +76,21 @@ pub struct Equation {
     pub factors: Vec<Factor<Source>>,
     /// The factors of each column. An offset is a column whose coefficient is fixed.
     pub columns: Vec<Vec<usize>>,
+}
+
+/// Unmeasured confounding of one mediator and the outcome.
+///
+/// The outcome's true predictor holds a multiple of the mediator's normal score. The fitted one has
+/// absorbed that term, at the score which the mediator's value implies given the parents that the
+/// outcome sees. A counterfactual mediator arose from other parents, so one score is exchanged for
+/// the other.
+pub struct Confounding {
+    pub mediator: usize,
+    /// For each draw, the score's coefficient in the outcome's predictor.
+    pub loadings: Vec<f64>,
+    /// For a binary outcome, the variance of that term over that of the outcome's own error, to
+    /// which the unknown part of a discrete mediator's score adds. Otherwise zero.
+    pub variance_ratio: f64,
 }
 
 pub struct System {

@@ -1,0 +1,122 @@
+//! A variable's normal score: its error as a standard normal variable. A discrete value only bounds
+//! the score, so it gets the moments within those bounds.
+
+use super::families::{Conditional, Family, Support};
+use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
+use crate::numerics::special::{exp, ln, normal_cdf, LN_SQRT_TAU};
+
+#[derive(Clone, Copy)]
+pub(super) struct Moments {
+    pub mean: Block,
+    pub variance: Block,
+}
+
+/// Sums ask for many values in a row, so the table of a discrete variable is kept.
+#[derive(Default)]
+pub(super) struct Scores {
+    of: Option<[Block; 2]>,
+    by_value: Vec<Moments>,
+}
+
+impl Scores {
+    /// Call it whenever the family's scales change.
+    pub fn forget(&mut self) {
+        self.of = None;
+    }
+
+    /// The mean is NaN for a count with too many values to list.
+    pub fn at(&mut self, family: &dyn Family, given: Conditional, values: &Block) -> Moments {
+        let exactly = |mean| Moments {
+            mean,
+            variance: ZEROS,
+        };
+        if family.support() == Support::Normal {
+            let (centre, one_up) = (given.predictor, family.quantile(given, &ONES));
+            return exactly(
+                block!(row => (values[row] - centre[row]) / (one_up[row] - centre[row])),
+            );
+        }
+        let predictors = Some([*given.predictor, *given.second]);
+        if self.of != predictors {
+            self.of = predictors;
+            self.by_value = match family.masses(given) {
+                Some(masses) => slice_moments(&masses),
+                None => vec![exactly([f64::NAN; WIDTH])],
+            };
+        }
+        let of_row =
+            |row: usize| &self.by_value[(values[row] as usize).min(self.by_value.len() - 1)];
+        Moments {
+            mean: std::array::from_fn(|row| of_row(row).mean[row]),
+            variance: std::array::from_fn(|row| of_row(row).variance[row]),
+        }
+    }
+}
+
+/// Past this score no chance can be told from 0 or 1.
+const EXTREME: f64 = 8.0;
+
+/// The moments of a standard normal within slices that have these chances.
+fn slice_moments(masses: &[Block]) -> Vec<Moments> {
+    // A bound is a score and the density there.
+    let (mut below, mut lower) = (ZEROS, [[-EXTREME; WIDTH], ZEROS]);
+    let moments = |(value, mass): (usize, &Block)| {
+        let mut upper = [[EXTREME; WIDTH], ZEROS];
+        if value + 1 < masses.len() {
+            for_rows!(row => {
+                below[row] += mass[row];
+                (upper[0][row], upper[1][row]) = quantile_and_density(below[row])
+            });
+        }
+        let inverse = block!(row => mass[row].max(1e-100).recip());
+        let mean = block!(row => {
+            ((lower[1][row] - upper[1][row]) * inverse[row]).max(lower[0][row]).min(upper[0][row])
+        });
+        let variance = block!(row => {
+            let edges = lower[0][row] * lower[1][row] - upper[0][row] * upper[1][row];
+            (1.0 + edges * inverse[row] - mean[row] * mean[row]).clamp(0.0, 1.0)
+        });
+        lower = upper;
+        Moments { mean, variance }
+    };
+    masses.iter().enumerate().map(moments).collect()
+}
+
+/// Formula 26.2.23 of Abramowitz and Stegun, which vectorises, and then one step of Newton's method.
+#[inline(always)]
+fn quantile_and_density(probability: f64) -> (f64, f64) {
+    let tail = probability.min(1.0 - probability).max(1e-15);
+    let t = (-2.0 * ln(tail)).sqrt();
+    let ratio = (2.515517 + t * (0.802853 + t * 0.010328))
+        / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+    let rough = ratio - t;
+    let (density, miss) = (
+        exp(-0.5 * rough * rough - LN_SQRT_TAU),
+        tail - normal_cdf(rough),
+    );
+    let side = if probability < 0.5 { 1.0 } else { -1.0 };
+    (side * (rough + miss / density), density - rough * miss)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::special::normal_quantile;
+    use crate::testing::assert_close;
+
+    #[test]
+    fn the_moments_of_slices_are_those_of_a_fine_grid() {
+        let masses = [0.001, 0.299, 0.6, 0.1];
+        let mut below = 0.0;
+        for (mass, found) in masses
+            .iter()
+            .zip(slice_moments(&masses.map(|mass| [mass; WIDTH])))
+        {
+            let at = |point: i32| normal_quantile(below + mass * (f64::from(point) + 0.5) / 1e5);
+            let moment = |power| (0..100_000).map(|point| at(point).powi(power)).sum::<f64>() / 1e5;
+            assert_close(found.mean[0], moment(1), 1e-4);
+            assert_close(found.variance[0], moment(2) - moment(1).powi(2), 1e-3);
+            below += mass;
+        }
+    }
+}
