@@ -37,7 +37,8 @@ text_column <- function(column, name) {
   }
   values <- values[order(enc2utf8(text_key(values)), method = "radix")]
   codes <- match(column, values)
-  check_not_numbers(values, tabulate(codes, length(values)), name)
+  counts <- tabulate(codes, length(values))
+  check_not_numbers(values, counts, name)
   placeholders <- values[is_placeholder(values)]
   if (length(placeholders) > 0) {
     stop_input(c(
@@ -46,7 +47,7 @@ text_column <- function(column, name) {
            file. To keep them as a category, convert the column with {.fn factor}."
     ))
   }
-  check_categories(values, length(column), name)
+  check_categories(values, counts, name)
   new_factor(codes, trim_text(values))
 }
 
@@ -54,12 +55,13 @@ text_column <- function(column, name) {
 factor_column <- function(column, name) {
   counts <- tabulate(column, nlevels(column))
   column <- keep_levels(column, which(counts > 0))
+  counts <- counts[counts > 0]
   values <- levels(column)
   are_codes <- all(grepl("^[0-9]+$", values))
   if (length(values) > 10 && !are_codes && !is.ordered(column)) {
-    check_not_numbers(values, counts[counts > 0], name, is_factor = TRUE)
+    check_not_numbers(values, counts, name, is_factor = TRUE)
   }
-  check_categories(values, length(column), name)
+  check_categories(values, counts, name)
   placeholders <- values[is_placeholder(values)]
   if (length(placeholders) > 0) {
     inform_throughline(
@@ -120,7 +122,8 @@ stop_numbers_as_text <- function(values, name, is_factor = FALSE) {
   ))
 }
 
-check_categories <- function(values, n_rows, name) {
+check_categories <- function(values, counts, name) {
+  n_rows <- sum(counts)
   count <- length(values)
   if (count > input_limits[["categories"]] || count > max(10, n_rows / 3)) {
     stop_input(c(
@@ -138,5 +141,14 @@ check_categories <- function(values, n_rows, name) {
       "{.var {name}} has values that differ only by letter case or spaces: {alike}.",
       i = "Spell them one way, for example with {.code tolower(trimws(x))}."
     ))
+  }
+  # No rule tells every slip from a real category, but a slip is seldom made twice.
+  strays <- encodeString(values[counts == 1], quote = "\"")
+  if (length(strays) > 0 && count > 2 && n_rows >= 10 * count) {
+    inform_throughline(
+      "In {.var {name}}, {strays} {?occurs/each occur} in one row only. Correct any slip of typing:
+       each spelling is taken as a category of its own.",
+      "throughline_message_categories"
+    )
   }
 }

@@ -79,8 +79,9 @@ labelled_column <- function(column, original, name, role) {
     "The labelled {role} {.var {name}} is taken as categories: {.val {labels}}.",
     i = "For numbers, use {.code haven::zap_labels(x)}."
   ), "throughline_message_categories")
-  check_categories(labels, length(column), name)
-  new_factor(match(column, codes), labels)
+  column <- new_factor(match(column, codes), labels)
+  check_categories(labels, tabulate(column), name)
+  column
 }
 
 settle_factor <- function(column, name, role, is_text) {

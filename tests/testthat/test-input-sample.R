@@ -144,6 +144,9 @@ test_that("slips of typing and identifiers are refused", {
     expect_refused(prepared(x = c("Yes", "No", slip)), "`x` has values that differ only")
     expect_refused(prepared(x = factor(c("Yes", "No", slip))), "`x` has values that differ only")
   }
+  for (slip in c("Yse", "Yes.", "<b>Yes</b>")) {
+    expect_message(prepared(x = c(slip, rep(c("Yes", "No"), 30)[-1])), "occurs in one row only")
+  }
   expect_refused(prepared(x = paste0("id", 1:60)), "`x` has 60 different.*identifier")
   expect_refused(prepared(x = factor(1:30)), "identifier")
   invalid <- `Encoding<-`(c("caf\xe9", "tea"), "UTF-8")
