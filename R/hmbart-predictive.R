@@ -28,7 +28,8 @@ pointwise.throughline_hmbart <- function(fit, quantity, response, data, draws, s
   errors <- if (scale$levels == 2) {
     binary_errors()
   } else {
-    continuous_errors(scale$sd * fit$model$sigma[[role]][draws], fit$model[["df"]][[role]][draws])
+    sigma <- scale$sd * error_scales(fit, role, data, draws)
+    continuous_errors(sigma, fit$model[["df"]][[role]][draws])
   }
   means[] <- if (quantity == "draw") {
     with_r_seed(seed, errors$draw(means))
@@ -36,6 +37,16 @@ pointwise.throughline_hmbart <- function(fit, quantity, response, data, draws, s
     errors$log_lik(rep(as_codes(fit$sample, response, data[[response]]), each = nrow(means)), means)
   }
   means
+}
+
+# In standardised units: a value for each draw, or a matrix of draws by people.
+error_scales <- function(fit, role, data, draws) {
+  UseMethod("error_scales")
+}
+
+#' @export
+error_scales.throughline_hmbart <- function(fit, role, data, draws) {
+  fit$model$sigma[[role]][draws]
 }
 
 binary_errors <- function() {
@@ -47,7 +58,8 @@ binary_errors <- function() {
   )
 }
 
-# `sigma` and `df` have a value for each draw. Without `df` the errors are normal.
+# `sigma` comes from `error_scales()`, and `df` has a value for each draw.
+# Without `df` the errors are normal.
 continuous_errors <- function(sigma, df) {
   list(
     draw = function(means) means + sigma * stats::rt(length(means), df %||% Inf),

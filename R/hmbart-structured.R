@@ -4,24 +4,35 @@ structured_defaults <- function(rows) {
   list(chains = 4L, warmup = 200L, draws = 250L)
 }
 
-# Each part's trees for every tree of a baseline, and its prior scales in SDs of the response: of
-# the intercept, of a large slope and of the forest.
+# For each part: its trees for every tree of a baseline; its prior scales in SDs of the response, of
+# the intercept, of a large slope and of the forest; and the odds against a quadratic term, for each
+# candidate.
 structured_parts <- list(
-  baseline = c(trees = 1, intercept = 2, slope = 0.5, forest = 0.5),
-  exposure = c(trees = 0.5, intercept = 1, slope = 0.5, forest = 0.2),
-  mediator = c(trees = 0.5, intercept = 1, slope = 0.3, forest = 0.1),
-  interaction = c(trees = 0.25, intercept = 0.25, slope = 0.2, forest = 0.1),
-  curves = c(trees = 0.4, intercept = 0, slope = 0, forest = 0.1)
+  baseline = c(trees = 1, intercept = 2, slope = 0.4, forest = 0.25, square_odds = 2.5),
+  exposure = c(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.15, square_odds = 2.5),
+  mediator = c(trees = 0.5, intercept = 1, slope = 0.25, forest = 0.06, square_odds = 2.5),
+  interaction = c(trees = 0.25, intercept = 0.15, slope = 0.12, forest = 0.05, square_odds = 2.5),
+  curves = c(trees = 0.4, intercept = 0, slope = 0, forest = 0.05, square_odds = 0)
 )
+
+# The exposure's effect on the mediator multiplies the whole indirect effect, so shrinking it too
+# far costs more coverage than shrinking any other part.
+effect_on_mediator <- c(trees = 0.5, intercept = 1, slope = 0.4, forest = 0.35, square_odds = 0.4)
 
 structured_tuning <- list(num_trees = 20, k = 2, nu = 1, q = 0.9, alpha = 0.95, beta = 2)
 
 # One regression's priors, from the tuning values that the user gave.
-structured_priors <- function(given) {
+structured_priors <- function(given, role) {
   tuning <- with_defaults(given, structured_tuning)
-  parts <- lapply(structured_parts, function(part) {
-    trees <- ceiling(part[["trees"]] * tuning$num_trees)
-    c(list(trees = trees), part[c("intercept", "slope", "forest")] / (tuning$k / 2))
+  parts <- structured_parts
+  if (role == "mediator") {
+    parts$exposure <- effect_on_mediator
+  }
+  parts <- lapply(parts, function(part) {
+    scales <- c("intercept", "slope", "forest")
+    part[scales] <- part[scales] / (tuning$k / 2)
+    part[["trees"]] <- ceiling(part[["trees"]] * tuning$num_trees)
+    as.list(part)
   })
   list(
     parts = parts, alpha = tuning$alpha, beta = tuning$beta,
@@ -31,13 +42,18 @@ structured_priors <- function(given) {
 }
 
 fit_structured <- function(people, settings) {
-  priors <- lapply(settings$tuning, structured_priors)
+  priors <- Map(structured_priors, settings$tuning, names(settings$tuning))
   input <- c(list(people = people, priors = priors), settings[c("chains", "warmup", "draws")])
   fitted <- run_core("structured_fit", input, settings$seed, settings$cores, "Sampling")
   df <- lapply(fitted$noise, function(noise) {
     if (isTRUE(is.finite(noise$df))) rep(noise$df, length(noise$sigma))
   })
   c(fitted$model, list(sigma = lapply(fitted$noise, `[[`, "sigma"), df = df, priors = priors))
+}
+
+#' @export
+error_scales.throughline_hmbart_structured <- function(fit, role, data, draws) {
+  run_on_people("structured_error_scales", fit, data, response = role, draws = draws - 1)
 }
 
 #' @export

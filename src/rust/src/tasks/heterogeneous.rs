@@ -95,7 +95,7 @@ pub fn group_means(input: &Input) -> Result<Work> {
     })
 }
 
-fn read_response(input: &Input) -> Result<Response> {
+pub fn read_response(input: &Input) -> Result<Response> {
     match input.get::<String>("response")?.as_str() {
         "exposure" => Ok(Response::Exposure),
         "mediator" => Ok(Response::Mediator),

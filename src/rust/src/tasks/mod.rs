@@ -16,6 +16,7 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
     match task {
         "paper_fit" => paper::fit(input),
         "structured_fit" => structured::fit(input),
+        "structured_error_scales" => structured::error_scales(input),
         "person_effects" => heterogeneous::person_effects(input),
         "weighted_sums" => heterogeneous::weighted_sums(input),
         "group_means" => heterogeneous::group_means(input),

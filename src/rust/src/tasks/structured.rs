@@ -9,7 +9,7 @@ use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws};
 use throughline_core::samplers::forest::ForestDraws;
 use throughline_core::{Error, Result};
 
-use super::heterogeneous::{read_people, Binder};
+use super::heterogeneous::{read_people, read_response, Binder};
 use crate::input::Input;
 use crate::job::Work;
 use crate::value::{record, Value};
@@ -38,6 +38,15 @@ pub fn posterior(model: &Input, people: People) -> Result<Binder> {
     Ok(Box::new(move |_| Ok(Box::new(Bound::new(model, people)?))))
 }
 
+pub fn error_scales(input: &Input) -> Result<Work> {
+    let model = read_model(&input.get("model")?)?;
+    let bound = Bound::new(model, read_people(&input.get("people")?)?)?;
+    let (response, draws): (_, Vec<usize>) = (read_response(input)?, input.get("draws")?);
+    Ok(Box::new(move |run| {
+        Ok(bound.error_scales(run, response, &draws)?.into())
+    }))
+}
+
 fn read_priors(input: &Input) -> Result<Priors> {
     let parts: Input = input.get("parts")?;
     let part = |name| -> Result<PartPrior> {
@@ -47,6 +56,7 @@ fn read_priors(input: &Input) -> Result<Priors> {
             intercept_sd: part.get("intercept")?,
             slope_sd: part.get("slope")?,
             forest_scale: part.get("forest")?,
+            square_odds: part.get("square_odds")?,
         })
     };
     Ok(Priors {

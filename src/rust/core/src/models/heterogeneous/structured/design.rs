@@ -3,10 +3,14 @@
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use super::scaling::{Term, Usage};
 use crate::models::heterogeneous::{People, Response};
-use crate::samplers::forest::soft::{knob, Basis, Design, Errors, Part, TermGroup};
+use crate::samplers::forest::soft::{Basis, Design, Errors, Part, TermGroup};
 
 /// The sum of the Dirichlet shapes for the axes that a forest splits on.
-const SPLIT_CONCENTRATION: f64 = 2.0;
+const SPLIT_CONCENTRATION: f64 = 1.2;
+/// The prior shares of small, moderate and large slopes, among those that are not zero.
+const SLOPE_SHARES: [f64; 3] = [0.1, 0.5, 0.4];
+/// The prior odds against a linear term, for each candidate: about one is expected among any number.
+const LINEAR_ODDS: f64 = 0.7;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PartPrior {
@@ -14,6 +18,8 @@ pub struct PartPrior {
     pub intercept_sd: f64,
     pub slope_sd: f64,
     pub forest_scale: f64,
+    /// Like `LINEAR_ODDS`, for quadratic terms.
+    pub square_odds: f64,
 }
 
 /// One regression's priors. It uses the parts that it has.
@@ -93,51 +99,38 @@ impl Predictors<'_> {
         }
     }
 
-    /// The slopes of the `derived` predictors are never shrunk to zero. Confounding lies along them,
-    /// so that shrinking them would bias the effects (Hahn, Murray and Carvalho 2020).
+    /// Confounding lies along the `derived` predictors, so each is as likely as not to have a slope
+    /// however many covariates there are, and trees may split on the first, the propensity score
+    /// (Hahn, Murray and Carvalho 2020).
     fn part(&self, basis: Basis, prior: PartPrior, measured: &[usize], derived: &[usize]) -> Part {
-        let varying = |predictors: &[usize]| -> Vec<usize> {
-            let varies = |predictor: &usize| self.usage[*predictor].distinct > 1;
-            predictors.iter().copied().filter(varies).collect()
-        };
-        let (measured, derived) = (varying(measured), varying(derived));
         let terms = |predictors: &[usize], term: Term, suits: fn(&Usage) -> bool| -> Vec<usize> {
             let suitable = predictors
                 .iter()
                 .filter(|&&predictor| suits(&self.usage[predictor]));
             suitable.map(|&predictor| term.of(predictor)).collect()
         };
-        let sparse = |terms: Vec<usize>, rarity: f64| TermGroup {
-            shapes: [
-                rarity * terms.len().max(1) as f64,
-                knob("S1", 0.3),
-                knob("S2", 0.4),
-                knob("S3", 0.3),
-            ],
-            terms,
+        let group = |odds: f64, terms: Vec<usize>| {
+            let [small, moderate, large] = SLOPE_SHARES;
+            let shapes = [odds, small, moderate, large];
+            TermGroup { terms, shapes }
         };
-        let straight = terms(&measured, Term::Linear, |_| true);
-        let bent = terms(&measured, Term::Axis, |usage| usage.is_bent);
-        let mut groups = Vec::new();
-        if let Basis::Product(_) = basis {
-            let d = knob("DER", 0.0) as usize;
-            groups = vec![
-                sparse([straight, bent].concat(), knob("RL", 0.5)),
+        let sparse = |odds: f64, terms: Vec<usize>| group(odds * terms.len() as f64, terms);
+        let varies = |usage: &Usage| usage.distinct > 1;
+        let straight = terms(measured, Term::Linear, varies);
+        let bent = terms(measured, Term::Axis, |usage| usage.is_bent);
+        let groups = match basis {
+            Basis::Curves(_) => Vec::new(),
+            Basis::Product(_) => vec![
+                sparse(LINEAR_ODDS, [straight, bent].concat()),
                 sparse(
-                    terms(&measured, Term::Square, |usage| usage.distinct > 2),
-                    knob("RQ", 1.5),
+                    prior.square_odds,
+                    terms(measured, Term::Square, |usage| usage.distinct > 2),
                 ),
-                TermGroup {
-                    terms: terms(&derived, Term::Linear, |_| true),
-                    shapes: [
-                        [0.0, 0.0, 1.0, 1.0],
-                        [1.0, 0.3, 0.4, 0.3],
-                        [0.0, 1.0, 1.0, 1.0],
-                        [0.0, 0.0, 0.0, 1.0],
-                    ][d],
-                },
-            ];
-        }
+                group(1.0, terms(derived, Term::Linear, varies)),
+            ],
+        };
+        let axes = measured.iter().chain(derived.first()).copied();
+        let axes: Vec<usize> = axes.filter(|&axis| varies(&self.usage[axis])).collect();
         Part {
             basis,
             intercept_sd: prior.intercept_sd,
@@ -145,7 +138,7 @@ impl Predictors<'_> {
             groups,
             trees: prior.trees,
             forest_scale: prior.forest_scale,
-            split_shapes: self.split_shapes(&[measured, derived].concat()),
+            split_shapes: self.split_shapes(&axes),
         }
     }
 
@@ -160,7 +153,7 @@ impl Predictors<'_> {
         let total = shapes.iter().sum::<f64>().max(1.0);
         shapes
             .iter()
-            .map(|shape| knob("SC", SPLIT_CONCENTRATION) * shape / total)
+            .map(|shape| SPLIT_CONCENTRATION * shape / total)
             .collect()
     }
 }

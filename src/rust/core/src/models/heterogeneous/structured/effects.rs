@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use nalgebra::DMatrix;
+
 use super::coding::MEDIATOR;
 use super::model::{expected_exposure, inverse_link, Model, ATOMS};
 use super::scaling::Term;
 use crate::models::heterogeneous::{People, Posterior, Response, BLOCK_ROWS};
 use crate::numerics::simd::vectorised;
 use crate::samplers::forest::soft::{Frame, Section, Tile, Workspace, TILE};
-use crate::{Error, Result};
+use crate::{Error, Result, Run};
 
 const _: () = assert!(BLOCK_ROWS == TILE, "a block is evaluated as one tile");
 
@@ -39,6 +41,35 @@ impl Bound {
             && model.atoms.len() == atoms;
         Error::require(agree, "the stored model does not fit these people")?;
         Ok(Self { model, people })
+    }
+
+    /// The scale of a continuous response's errors, as the matrix of the chosen `draws` by people.
+    pub fn error_scales(
+        &self,
+        run: &Run,
+        response: Response,
+        draws: &[usize],
+    ) -> Result<DMatrix<f64>> {
+        let (model, people) = (&self.model, &self.people);
+        let regression = if response == Response::Mediator {
+            &model.mediator
+        } else {
+            &model.outcome
+        };
+        let exist = draws.iter().all(|&draw| draw < regression.count());
+        Error::require(exist && !regression.is_probit(), "there are no such errors")?;
+        let mut scales = DMatrix::zeros(draws.len(), people.rows());
+        for first in (0..people.rows()).step_by(BLOCK_ROWS) {
+            run.check()?;
+            let rows = first..people.rows().min(first + BLOCK_ROWS);
+            let [frame] = model.frames(people, rows.clone(), [&people.exposure.values]);
+            for (place, &draw) in draws.iter().enumerate() {
+                let tile = regression.error_scale(draw, &frame, 0);
+                rows.clone()
+                    .for_each(|row| scales[(place, row)] = tile[row - first].into());
+            }
+        }
+        Ok(scales)
     }
 
     /// The outcome's mean under each exposure, if the mediator's linear predictor is `centre`.

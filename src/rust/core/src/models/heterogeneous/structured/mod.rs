@@ -14,8 +14,6 @@ mod effects;
 mod fit;
 mod model;
 mod scaling;
-#[cfg(test)]
-mod tests;
 
 pub use coding::Coding;
 pub use design::{PartPrior, Priors};

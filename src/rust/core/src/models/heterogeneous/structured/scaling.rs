@@ -154,3 +154,33 @@ impl Scaling {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn axis_of(values: &[f64]) -> Vec<f64> {
+        let (scaling, _) = Scaling::new(values);
+        let scaling = Scaling::from_numbers(&scaling.to_numbers());
+        values.iter().map(|&value| scaling.axis(value)).collect()
+    }
+
+    #[test]
+    fn the_middle_half_keeps_its_room_under_skew_and_outliers() {
+        let even: Vec<f64> = (0..=100).map(f64::from).collect();
+        let skewed: Vec<f64> = even.iter().map(|x| (x / 5.0).exp()).collect();
+        let slipped = [&even[..100], &[1e9]].concat();
+        for values in [even, skewed, slipped] {
+            let axis = axis_of(&values);
+            assert!(axis[75] - axis[25] > 0.25);
+            assert_eq!([axis[0], axis[100]], [0.0, 1.0]);
+        }
+    }
+
+    #[test]
+    fn two_values_lie_at_the_ends_and_a_constant_is_finite() {
+        assert_eq!(axis_of(&[3.0, 3.0, 3.0, 7.0]), [0.0, 0.0, 0.0, 1.0]);
+        let (_, terms) = Scaling::new(&[5.0; 4]).0.apply(&[5.0, 1e300]);
+        assert!(terms.iter().all(|term| term[0][..2] == [0.0; 2]));
+    }
+}

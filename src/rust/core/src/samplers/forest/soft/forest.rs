@@ -14,7 +14,7 @@ use crate::samplers::forest::{Proposal, Rule, Tree, TreePrior, MOST_LEAVES};
 use crate::Result;
 
 /// The Dirichlet prior of the shares of trees with each width.
-pub const WIDTH_SHAPES: [f64; WIDTHS.len()] = [0.8, 0.6, 1.0, 1.4, 1.2];
+pub const WIDTH_SHAPES: [f64; WIDTHS.len()] = [1.8, 0.6, 1.0, 1.4, 1.8];
 
 /// All of a tree but its leaf values.
 #[derive(Debug, Clone, Default)]
@@ -52,17 +52,13 @@ pub struct Forest {
 impl Forest {
     pub fn new(design: &Design, part: &Part, frame: &Frame, rng: &mut Stream) -> Result<Self> {
         let (cut_counts, shapes) = (&design.cut_counts, &part.split_shapes);
-        let k = super::knob("WS", 1.0);
-        let mut ws = WIDTH_SHAPES.map(|s| s * k);
-        ws[0] *= super::knob("WH", 1.0);
-        ws[4] *= super::knob("WW", 1.0);
         let mut forest = Self {
             shapes: Vec::new(),
             values: vec![vec![0.0]; part.trees],
             scale: 0.5 * part.forest_scale,
             fit: vec![Tile::ZERO; frame.rows.div_ceil(super::TILE)],
             prior: TreePrior::new(design.alpha, design.beta, cut_counts, shapes)?,
-            widths: Shares::new(ws),
+            widths: Shares::new(WIDTH_SHAPES),
             curves: match part.basis {
                 Basis::Curves(input) => {
                     Some((input, CurvePrior::new(&frame.inputs[input], frame.rows)))
@@ -107,6 +103,10 @@ impl Forest {
             return Some((self.draw_shape(rng), 0.0));
         }
         let mut shape = current.clone();
+        // Drawing the width from its prior, along with any other move, leaves its ratio as it is.
+        if rng.uniform() < 0.3 {
+            shape.width = draw_class(&self.widths.weights, rng);
+        }
         let mut log_ratio = 0.0;
         if choice < 0.65 {
             let proposal = Proposal::draw(&shape.tree, &self.prior, rng)?;
@@ -115,9 +115,6 @@ impl Forest {
         } else if let Some((_, prior)) = self.curves.as_ref().filter(|_| choice < 0.85) {
             shape.curve = prior.nudge(&shape.curve, rng)?;
         } else {
-            if rng.uniform() < 0.5 {
-                shape.width = draw_class(&self.widths.weights, rng);
-            }
             log_ratio = self.nudge_cut(&mut shape.tree, rng)?;
         }
         Some((shape, log_ratio))

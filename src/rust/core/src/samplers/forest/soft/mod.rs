@@ -23,10 +23,3 @@ pub use design::{Basis, Design, Errors, Frame, Part, TermGroup};
 pub use stored::{Draws, PartDraws, Section, Workspace};
 pub use tails::degrees_of_freedom;
 pub use tile::{to_column, Column, Tile, TILE};
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(default)
-}

@@ -12,6 +12,7 @@ use crate::numerics::random::{Draw, Stream};
 use crate::numerics::simd::vectorised;
 
 pub const STUMPS: usize = 6;
+const STUMP_PROPOSALS: usize = 8;
 /// The prior probability that a stump is on.
 pub const STUMP_CHANCE: f64 = 0.05;
 /// The shape and the rate of the gamma prior on a stump's two factors.
@@ -152,33 +153,41 @@ impl Noise {
 
     /// A cut from the prior, which puts it at the value of a random row.
     pub fn draw_cut(&self, frame: &Frame, rng: &mut Stream) -> (usize, f32) {
-        let (axis, row) = (self.axes[rng.index(self.axes.len())], rng.index(frame.rows));
-        (axis, frame.axes[axis][row / TILE][row % TILE])
+        let axis = self.axes[rng.index(self.axes.len())];
+        (axis, random_value(frame, axis, rng))
     }
 
-    /// Chooses between the stump as it is and another, with the factors integrated out. One that is
-    /// off proposes to be on; one that is on proposes equally to be off or to have a new cut.
+    /// Moves a stump with its factors integrated out, and then draws them. One that is off proposes
+    /// to be on; one that is on proposes equally to be off or elsewhere, and then tries other cuts.
     fn update_stump(&mut self, index: usize, frame: &Frame, rng: &mut Stream) {
         let old = self.stumps[index];
         let factors = old.factors.map(f32::recip);
         Stump { factors, ..old }.multiply_column(&mut self.squares, frame);
         let total = self.sum_of_squares();
-        let current = old.is_on().then_some((old.axis, old.cut));
-        let proposed = (!old.is_on() || rng.uniform() < 0.5).then(|| self.draw_cut(frame, rng));
-        let [current, proposed] = [current, proposed].map(|cut| {
-            let (axis, cut) = cut?;
+        let score = |place: Option<(usize, f32)>| {
+            let Some((axis, cut)) = place else {
+                // A stump that is off is twice as likely to propose the way back.
+                return (None, (2.0 * (1.0 - STUMP_CHANCE)).ln() - 0.5 * total);
+            };
             let above = with_simd!(simd => self.above(simd, &frame.axes[axis], cut));
-            let below = [frame.rows as f64 - above[0], (total - above[1]).max(0.0)];
-            Some((axis, cut, [below, above]))
-        });
-        let log_weight = |state: Option<(usize, f32, [Side; 2])>| match state {
-            Some((_, _, sides)) => STUMP_CHANCE.ln() + sides.map(log_evidence).iter().sum::<f64>(),
-            // A stump that is off is twice as likely to propose the way back.
-            None => (2.0 * (1.0 - STUMP_CHANCE)).ln() - 0.5 * total,
+            let sides = [
+                [frame.rows as f64 - above[0], (total - above[1]).max(0.0)],
+                above,
+            ];
+            let evidence: f64 = sides.map(log_evidence).iter().sum();
+            (Some((axis, cut, sides)), STUMP_CHANCE.ln() + evidence)
         };
-        let accepted = rng.accept(log_weight(proposed) - log_weight(current));
-        let chosen = if accepted { proposed } else { current };
-        self.stumps[index] = chosen.map_or(Stump::OFF, |(axis, cut, sides)| {
+        let mut state = score(old.is_on().then_some((old.axis, old.cut)));
+        let mut place = (!old.is_on() || rng.uniform() < 0.5).then(|| self.draw_cut(frame, rng));
+        for _ in 0..STUMP_PROPOSALS {
+            let proposed = score(place);
+            if rng.accept(proposed.1 - state.1) {
+                state = proposed;
+            }
+            let Some((axis, ..)) = state.0 else { break };
+            place = Some((axis, random_value(frame, axis, rng)));
+        }
+        self.stumps[index] = state.0.map_or(Stump::OFF, |(axis, cut, sides)| {
             let factors = sides.map(|[count, squares]| {
                 (rng.gamma(FACTOR_SHAPE + 0.5 * count) / (FACTOR_SHAPE + 0.5 * squares)) as f32
             });
@@ -205,6 +214,11 @@ impl Noise {
         }
         [sums[0].total(), sums[1].total()]
     }
+}
+
+fn random_value(frame: &Frame, axis: usize, rng: &mut Stream) -> f32 {
+    let row = rng.index(frame.rows);
+    frame.axes[axis][row / TILE][row % TILE]
 }
 
 fn log_evidence([count, squares]: Side) -> f64 {
