@@ -45,10 +45,11 @@ fit_structured <- function(people, settings) {
   priors <- Map(structured_priors, settings$tuning, names(settings$tuning))
   input <- c(list(people = people, priors = priors), settings[c("chains", "warmup", "draws")])
   fitted <- run_core("structured_fit", input, settings$seed, settings$cores, "Sampling")
+  sigma <- lapply(fitted$noise, function(noise) if (length(noise$sigma) > 0) noise$sigma)
   df <- lapply(fitted$noise, function(noise) {
-    if (isTRUE(is.finite(noise$df))) rep(noise$df, length(noise$sigma))
+    if (is.finite(noise$df)) rep(noise$df, length(noise$sigma))
   })
-  c(fitted$model, list(sigma = lapply(fitted$noise, `[[`, "sigma"), df = df, priors = priors))
+  c(fitted$model, list(sigma = sigma, df = df, priors = priors))
 }
 
 #' @export
@@ -102,7 +103,7 @@ prior_table.throughline_hmbart_structured <- function(fit) {
     priors <- fit$model$priors[[role]]
     words <- c(
       vapply(priors$parts[parts[[role]]], part_words, ""),
-      trees = sprintf("split at depth d with probability %g (1 + d)^-%g", priors$alpha, priors$beta),
+      trees = sprintf("split at depth d with chance %g (1 + d)^-%g", priors$alpha, priors$beta),
       variance = if (is_continuous[[role]]) {
         sprintf("inverse gamma (%.3g, %.3g)", priors$variance_shape, priors$variance_scale)
       }

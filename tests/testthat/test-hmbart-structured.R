@@ -1,6 +1,7 @@
-fit_structured_briefly <- function(data, covariates = c("x1", "x2"), ...) {
+fit_structured_briefly <- function(data, ...) {
+  x <- c("x1", "x2")
   withCallingHandlers(
-    hmbart(data, covariates, "t", "m", "y", chains = 2, n_burn_in = 100, n_after_burn_in = 150, ...),
+    hmbart(data, x, "t", "m", "y", chains = 2, n_burn_in = 100, n_after_burn_in = 150, ...),
     throughline_convergence = function(warning) invokeRestart("muffleWarning")
   )
 }
@@ -115,6 +116,15 @@ test_that("effects on a skewed outcome are effects on its mean", {
   expect_recovered(fit_structured_briefly(data), c(TE = (exp(1) - 1) * exp(0.32)))
 })
 
+test_that("an outcome that is mostly zero does not pull the effect to zero", {
+  data <- two_covariates(1500, 12)
+  data$m <- data$t + data$noise_m
+  data$y <- with(data, (pnorm(noise_y) < 0.05 + 0.25 * t) * withr::with_seed(1, rexp(1500, 0.5)))
+  fit <- fit_structured_briefly(data)
+  expect_recovered(fit, c(TE = 0.5))
+  expect_gt(min(mediation_effects(fit)$ess), 100)
+})
+
 test_that("a mediator that only the exposed can have is fitted", {
   data <- two_covariates(800, 9)
   data$m <- with(data, t * (2 + noise_m))
@@ -128,10 +138,13 @@ test_that("the tuning arguments count only where they are given", {
   data$y <- data$m + data$noise_y
   default <- fit_structured_briefly(data)
   tuned <- fit_structured_briefly(data, num_trees = 40, argY = list(k = 200))
-  part <- function(fit, role, name) fit$model$priors[[role]]$parts[[name]]
-  expect_equal(part(tuned, "mediator", "exposure")$trees, 2 * part(default, "mediator", "exposure")$trees)
-  expect_equal(part(tuned, "outcome", "mediator")$forest, part(default, "outcome", "mediator")$forest / 100)
-  expect_equal(part(tuned, "mediator", "baseline")$forest, part(default, "mediator", "baseline")$forest)
+  ratio <- function(role, figure) {
+    both <- sapply(list(tuned, default), \(fit) fit$model$priors[[role]]$parts$exposure[[figure]])
+    both[1] / both[2]
+  }
+  expect_equal(ratio("mediator", "trees"), 2)
+  expect_equal(ratio("mediator", "forest"), 1)
+  expect_equal(ratio("outcome", "forest"), 0.01)
   expect_lt(abs(tuned$p_effects$NIE), abs(default$p_effects$NIE))
 })
 
@@ -139,14 +152,15 @@ test_that("the portable path and any number of cores give the same draws", {
   script <- withr::local_tempfile(fileext = ".R")
   saved <- withr::local_tempfile(fileext = ".rds")
   call <- quote(suppressWarnings(throughline::hmbart(
-    throughline::heterogeneous_simulated[1:150, ], c("age", "sex"), "therapy", "coping", "wellbeing",
-    n_burn_in = 20, n_after_burn_in = 20, cores = cores
+    throughline::heterogeneous_simulated[1:150, ], c("age", "sex"), "therapy", "coping",
+    "wellbeing", n_burn_in = 20, n_after_burn_in = 20, cores = cores
   ))$effects)
   writeLines(deparse(bquote({
     cores <- 1
     saveRDS(.(call), .(saved))
   })), script)
-  withr::with_envvar(c(THROUGHLINE_PORTABLE = "1", R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)), {
+  libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
+  withr::with_envvar(c(THROUGHLINE_PORTABLE = "1", R_LIBS = libraries), {
     system2(file.path(R.home("bin"), "Rscript"), shQuote(script))
   })
   expect_identical(readRDS(saved), eval(call, list(cores = 2)))

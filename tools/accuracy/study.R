@@ -23,7 +23,8 @@ run_suite <- function(suite, replicates, cases, sizes, method, ...) {
     file <- file.path(cache, sprintf("%s-%s-%d.rds", suite, method, replicate))
     if (!file.exists(file)) {
       message(suite, " scenarios, ", method, " method: replicate ", replicate, " of ", replicates)
-      scores <- Map(\(name, n) score_replicate(name, n, replicate, method, ...), cells$name, cells$n)
+      score <- \(name, n) score_replicate(name, n, replicate, method, ...)
+      scores <- Map(score, cells$name, cells$n)
       saveRDS(do.call(rbind, scores), paste0(file, ".part"))
       file.rename(paste0(file, ".part"), file)
     }

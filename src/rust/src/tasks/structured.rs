@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 use throughline_core::models::heterogeneous::structured::{
-    self as core, Bound, Coding, Model, NoiseSummary, PartPrior, Priors, Scaling, Settings,
+    self as core, Bound, Coding, Model, PartPrior, Priors, Scaling, Settings,
 };
 use throughline_core::models::heterogeneous::People;
 use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws};
@@ -27,7 +27,9 @@ pub fn fit(input: &Input) -> Result<Work> {
     };
     Ok(Box::new(move |run| {
         let fit = core::fit(run, &people, &settings)?;
-        let [mediator, outcome] = fit.noise.map(write_noise);
+        let [mediator, outcome] = fit
+            .noise
+            .map(|noise| record!(sigma = noise.scale, df = noise.df));
         let noise = record!(mediator = mediator, outcome = outcome);
         Ok(record!(model = write_model(fit.model), noise = noise))
     }))
@@ -68,12 +70,6 @@ fn read_priors(input: &Input) -> Result<Priors> {
         alpha: input.get("alpha")?,
         beta: input.get("beta")?,
         variance: [input.get("variance_shape")?, input.get("variance_scale")?],
-    })
-}
-
-fn write_noise(noise: Option<NoiseSummary>) -> Value {
-    noise.map_or(Value::List(Vec::new()), |noise| {
-        record!(sigma = noise.scale, df = noise.df)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::coding::Coding;
+use super::coding::{Coding, EXPOSURE};
 use super::design::{Predictors, Priors};
 use super::model::{expected_exposure, expected_mediator, Model, ATOMS};
 use super::scaling::{Scaling, Usage};
@@ -17,7 +17,8 @@ const EXPOSURE_DRAWS: usize = 25;
 const EXPOSURE_THINNING: usize = 4;
 /// The errors' distribution barely changes between draws, and sorting them is slow.
 const DRAWS_FOR_EACH_SORT: usize = 10;
-/// Student's t would settle on a value that a larger share of people have.
+/// If a larger share of people have the same value, Student's t would settle on it, and so would a
+/// variance that is free to vanish wherever a few of them are neighbours.
 const MOST_TIED: f64 = 0.1;
 
 #[derive(Debug, Clone)]
@@ -30,10 +31,10 @@ pub struct Settings {
     pub outcome: Priors,
 }
 
-/// A continuous response's errors.
+/// A response's errors.
 #[derive(Debug, Clone)]
 pub struct NoiseSummary {
-    /// For each draw, the root mean square of the people's error scales.
+    /// For each draw, the root mean square of the people's error scales. Empty if it is binary.
     pub scale: Vec<f64>,
     /// Infinite for normal errors.
     pub df: f64,
@@ -42,7 +43,7 @@ pub struct NoiseSummary {
 pub struct Fit {
     pub model: Model,
     /// Of the mediator and of the outcome.
-    pub noise: [Option<NoiseSummary>; 2],
+    pub noise: [NoiseSummary; 2],
 }
 
 /// The training data, as the predictors grow.
@@ -67,7 +68,7 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
     let expected = blocks.concat();
     data.add_predictor(&expected);
 
-    let mediator = data.fit_response(run, Response::Mediator, settings)?;
+    let mediator = data.fit_response(run, Response::Mediator, &settings.mediator, settings)?;
     let blocks = data.each_block(run, |rows| {
         expected_mediator(
             &data.coding,
@@ -85,7 +86,7 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
         data.add_predictor(&values);
     }
 
-    let outcome = data.fit_response(run, Response::Outcome, settings)?;
+    let outcome = data.fit_response(run, Response::Outcome, &settings.outcome, settings)?;
     Ok(Fit {
         model: Model {
             coding: data.coding,
@@ -100,7 +101,7 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
 
 struct Regression {
     draws: Draws,
-    noise: Option<NoiseSummary>,
+    noise: NoiseSummary,
     atoms: Vec<f64>,
 }
 
@@ -148,7 +149,7 @@ impl<'a> Training<'a> {
 
     /// Only its posterior mean is used, so one short chain is enough.
     fn fit_exposure(&self, run: &Run, priors: &Priors) -> Result<Draws> {
-        let (people, rng) = (self.people, &mut run.stream("structured exposure", 0));
+        let (people, rng) = (self.people, &mut run.stream(purpose(Response::Exposure), 0));
         let design = self.design(Response::Exposure, priors);
         let (mut frame, mut response) =
             (Cow::Borrowed(&self.frame), people.exposure.values.clone());
@@ -174,60 +175,81 @@ impl<'a> Training<'a> {
         Ok(draws)
     }
 
+    /// Settles the errors' distribution, by a trial fit. Returns their degrees of freedom.
+    fn choose_errors(&self, run: &Run, design: &mut Design, response: Response) -> Result<f64> {
+        let values = &self.people.response(response).values;
+        let is_tied = largest_tie(values) > MOST_TIED;
+        let mut chosen = f64::INFINITY;
+        if !is_tied {
+            let rng = &mut run.stream(purpose(response), usize::MAX);
+            let mut trial = Chain::new(design, &self.frame, values, rng)?;
+            run.expect(SHORT_WARMUP);
+            trial.warm_up(SHORT_WARMUP, run, rng)?;
+            chosen = degrees_of_freedom(&trial.standardised_errors());
+        }
+        if let Errors::Continuous { df, axes, .. } = &mut design.errors {
+            *df = chosen;
+            if is_tied {
+                *axes = vec![self.coding.predictor_of(self.people, EXPOSURE)];
+            }
+        }
+        Ok(chosen)
+    }
+
     fn fit_response(
         &self,
         run: &Run,
         response: Response,
+        priors: &Priors,
         settings: &Settings,
     ) -> Result<Regression> {
-        let (purpose, priors) = match response {
-            Response::Mediator => ("structured mediator", &settings.mediator),
-            _ => ("structured outcome", &settings.outcome),
-        };
         let variable = self.people.response(response);
         let mut design = self.design(response, priors);
-        let mut chosen_df = f64::INFINITY;
-        if largest_tie(&variable.values) <= MOST_TIED {
-            let rng = &mut run.stream(purpose, usize::MAX);
-            let mut trial = Chain::new(&design, &self.frame, &variable.values, rng)?;
-            run.expect(SHORT_WARMUP);
-            trial.warm_up(SHORT_WARMUP, run, rng)?;
-            chosen_df = degrees_of_freedom(&trial.standardised_errors());
-        }
-        if let Errors::Continuous { df, .. } = &mut design.errors {
-            *df = chosen_df;
-        }
+        let df = self.choose_errors(run, &mut design, response)?;
         let needs_atoms = response == Response::Mediator && !variable.is_binary();
-        let chains = run.chains(purpose, settings.chains, |_, rng| {
+        let empty = || Regression {
+            draws: Draws::new(&design),
+            noise: NoiseSummary {
+                scale: Vec::new(),
+                df,
+            },
+            atoms: Vec::new(),
+        };
+        let chains = run.chains(purpose(response), settings.chains, |_, rng| {
             let mut chain = Chain::new(&design, &self.frame, &variable.values, rng)?;
             chain.warm_up(settings.warmup, run, rng)?;
-            let (mut draws, mut atoms, mut scales) = (Draws::new(&design), Vec::new(), Vec::new());
+            let mut kept = empty();
             for draw in 0..settings.draws {
                 chain.sweep(rng);
-                draws.push(&chain);
-                scales.extend(draws.typical_error_scale(draw, &self.frame));
+                kept.draws.push(&chain);
+                kept.noise
+                    .scale
+                    .extend(kept.draws.typical_error_scale(draw, &self.frame));
                 if needs_atoms && draw % DRAWS_FOR_EACH_SORT == 0 {
-                    atoms.extend(slice_means(chain.standardised_errors()));
+                    kept.atoms.extend(slice_means(chain.standardised_errors()));
                 } else if needs_atoms {
-                    atoms.extend_from_within(atoms.len() - ATOMS..);
+                    kept.atoms.extend_from_within(kept.atoms.len() - ATOMS..);
                 }
                 run.advance(1)?;
             }
-            Ok((draws, atoms, scales))
+            Ok(kept)
         })?;
-        let (mut draws, mut atoms, mut scale) = (Draws::new(&design), Vec::new(), Vec::new());
+        let mut all = empty();
         for chain in chains {
-            draws.append(&chain.0);
-            atoms.extend(chain.1);
-            scale.extend(chain.2);
+            all.draws.append(&chain.draws);
+            all.noise.scale.extend(chain.noise.scale);
+            all.atoms.extend(chain.atoms);
         }
-        let df = chosen_df;
-        let noise = (!variable.is_binary()).then_some(NoiseSummary { scale, df });
-        Ok(Regression {
-            draws,
-            noise,
-            atoms,
-        })
+        Ok(all)
+    }
+}
+
+/// What names the random streams of a response's chains.
+fn purpose(response: Response) -> &'static str {
+    match response {
+        Response::Exposure => "structured exposure",
+        Response::Mediator => "structured mediator",
+        Response::Outcome => "structured outcome",
     }
 }
 
