@@ -87,7 +87,7 @@ replicate_outcome <- function(model, ypredict, data, outcome, intercept, paramet
 
 replicate_own <- function(fit, data, outcome, ypredict) {
   check_fit(fit)
-  refuse_pooled(fit, "A predictive check", "each has data of its own to compare with")
+  refuse_pooled(fit, NULL, "each has data of its own to compare with")
   outcome <- resolve_response(fit, outcome)
   if (inherits(fit$sample$data[[outcome]], "Surv")) {
     stop_throughline("Simulated survival times are not censored, so they cannot be compared.")

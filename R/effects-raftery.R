@@ -47,10 +47,12 @@ run_length <- function(draws, quantile, accuracy, certainty) {
   }
   result <- coda::raftery.diag(draws, quantile, accuracy, certainty)$resmatrix
   if (is.character(result)) {
+    minimum <- as.numeric(result[2])
     stop_throughline(c(
-      "This {.arg accuracy} needs at least {big_number(as.numeric(result[2]))} draws, and the fit
-       has {big_number(length(draws))}.",
-      i = "Run longer chains, or raise {.arg accuracy}."
+      "This {.arg accuracy} needs at least {big_number(minimum)} draws, and the fit has
+       {big_number(length(draws))}.",
+      i = "Run longer chains, or give
+           {.code accuracy = {ceiling(1000 * accuracy * sqrt(minimum / length(draws))) / 1000}}."
     ), "throughline_error_argument")
   }
   as.double(result)

@@ -102,7 +102,7 @@ effect_draws <- function(fit, type = "paths", scale = "difference", ..., by = NU
 
 draw_effects <- function(fit, type, scale, prob, by, population, at) {
   check_fit(fit)
-  check_choice(type, "type", names(estimand_types()))
+  type <- check_choice(type, "type", names(estimand_types()))
   check_choice(scale, "scale", effect_scales)
   check_flag(population, "population")
   check_scale_suits(scale, type, fit)

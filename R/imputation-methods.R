@@ -1,9 +1,10 @@
 # What reads a pooled fit: each method pools the imputations' results, or says why it cannot.
 
+# `name` is that of the user's function, or `NULL` if several share the refusal.
 refuse_pooled <- function(fit, name, reason = "it reads a single data set") {
   if (inherits(fit, "throughline_pooled")) {
     stop_throughline(c(
-      "{.fn {name}} cannot pool imputations, because {reason}.",
+      paste(if (is.null(name)) "This" else "{.fn {name}}", "cannot pool imputations: {reason}."),
       i = "Use it on single imputations, such as {.code fit$imputations[[1]]}, and compare a few."
     ), "throughline_error_pooled")
   }
@@ -62,7 +63,7 @@ model_inputs.throughline_pooled <- function(fit, response) {
 pointwise.throughline_pooled <- function(fit, quantity, response, data, draws, seed = 0) {
   analysed <- identical(data, fit$sample$data)
   if (analysed && quantity == "log_lik") {
-    refuse_pooled(fit, "log_lik", "imputed values are not observations; it can for `newdata`")
+    refuse_pooled(fit, "log_lik", "imputed values are not observations, so give `newdata`")
   }
   each <- nrow(fit$imputations[[1]]$means)
   imputation <- (draws - 1) %/% each + 1
@@ -134,9 +135,32 @@ plot_types.throughline_pooled <- function(fit) {
   pooled <- c(NextMethod(), if (is_regression) regression_plot_types(fit))
   single <- setdiff(names(plot_types(fit$imputations[[1]])), names(pooled))
   refusals <- lapply(stats::setNames(nm = single), function(type) {
-    function(fit, ...) refuse_pooled(fit, "plot", paste("its", type, "plot reads a single data set"))
+    function(fit, ...) refuse_pooled(fit, "plot", paste("its", type, "plot reads one data set"))
   })
   c(pooled, refusals)
+}
+
+#' @exportS3Method bayesplot::nuts_params
+nuts_params.throughline_pooled <- function(object, ...) {
+  bind_chains(object, bayesplot::nuts_params, ...)
+}
+
+#' @exportS3Method bayesplot::log_posterior
+log_posterior.throughline_pooled <- function(object, ...) {
+  bind_chains(object, bayesplot::log_posterior, ...)
+}
+
+# Binds bayesplot's long tables, with the chains numbered as in the pooled draws.
+bind_chains <- function(fit, table_of, ...) {
+  check_fit(fit)
+  if (!fitted_by(fit, "throughline_regression")) {
+    stop_throughline("NUTS does not sample forests.")
+  }
+  bind_draws(seq_along(fit$imputations), function(index) {
+    table <- table_of(fit$imputations[[index]], ...)
+    table$Chain <- table$Chain + (index - 1L) * max(table$Chain)
+    table
+  })
 }
 
 #' @export

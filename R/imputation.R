@@ -34,7 +34,7 @@ is_imputed <- function(data) {
     (is.list(data) && !is.data.frame(data) && any(vapply(data, is.data.frame, NA)))
 }
 
-# Calls `fitter` on each completed data frame. Its `arguments` include `data`, `seed` and `contrast`.
+# Calls `fitter` on each completed data frame. `arguments` include `data`, `seed` and `contrast`.
 pool_imputations <- function(fitter, arguments) {
   completed <- completed_data(arguments$data)
   seed <- resolve_seed(arguments$seed)

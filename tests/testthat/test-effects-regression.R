@@ -67,7 +67,8 @@ test_that("the four-way decomposition is VanderWeele's for linear models", {
 test_that("a two-valued mediator is fixed by its own values, however it is coded", {
   controlled <- function(coding, at) {
     data <- transform(moderated_data, m = coding[1 + (m > 1)])
-    effect_draws(bayes_med_ordered(data, "t", "m", "y", iter = 500, seed = 1), "controlled", at = at)
+    fit <- bayes_med_ordered(data, "t", "m", "y", iter = 500, seed = 1)
+    effect_draws(fit, "controlled", at = at)
   }
   expect_equal(controlled(c("No", "Yes"), "Yes"), controlled(0:1, 1))
   expect_equal(controlled(1:2, NULL), controlled(0:1, 0))

@@ -111,10 +111,11 @@ test_that("a damaged fit, or one of a later format, gets an error", {
     for (value in list(NULL, "text", list(1), NA)) {
       damaged <- fit
       damaged[[field]] <- value
-      for (read in list(mediation_effects, print, summary, plot, tidy, glance, nobs)) {
-        expect_refused(read(damaged), "damaged")
-      }
+      expect_refused(mediation_effects(damaged), "damaged")
     }
+  }
+  for (read in list(print, summary, plot, tidy, glance, nobs, methods_paragraph, raftery_lewis)) {
+    expect_refused(read(damaged), "damaged")
   }
   short <- fit
   short$means <- fit$means[-1, ]

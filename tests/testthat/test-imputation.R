@@ -52,10 +52,12 @@ test_that("every method works on a pooled fit, or says why not", {
   expect_equal(controlled(pooled), mean_of(controlled))
   by_sex <- function(fit) suppressWarnings(mediation_effects(fit, by = "SEX"))$estimate
   expect_equal(by_sex(pooled), mean_of(by_sex))
-  expect_equal(colMeans(posterior_epred(pooled)), mean_of(function(fit) colMeans(posterior_epred(fit))))
+  risks <- function(fit) colMeans(posterior_epred(fit))
+  expect_equal(risks(pooled), mean_of(risks))
   expect_equal(dim(posterior_predict(pooled, ndraws = 7)), c(7, 400))
   expect_equal(dim(log_lik(pooled, dental_simulated[1:2, ])), c(7200, 2))
   expect_equal(posterior::nchains(posterior::as_draws_array(pooled)), 24)
+  expect_equal(unique(bayesplot::nuts_params(pooled)$Chain), 1:24)
   expect_equal(glance(pooled)$imputations, 6)
   expect_equal(raftery_lewis(pooled, accuracy = 0.02)$draws, rep(1200, 6))
   expect_match(methods_paragraph(pooled), "imputed 6 times")
@@ -86,7 +88,8 @@ test_that("lists that are not imputations are refused", {
 test_that("imputation by mice removes the bias of complete cases", {
   skip_if_not_installed("mice")
   complete <- simulate_mediation(n = 4000, seed = 1, mediation_design(
-    t ~ bernoulli(0.5), m ~ normal(t, 1), y ~ normal(0.5 * t + m, 1), lost ~ bernoulli(plogis(y - 1)),
+    t ~ bernoulli(0.5), m ~ normal(t, 1), y ~ normal(0.5 * t + m, 1),
+    lost ~ bernoulli(plogis(y - 1)),
     exposure = "t", mediators = "m", outcome = "y"
   ))
   data <- transform(complete, m = ifelse(lost == 1, NA, m))[c("t", "m", "y")]
@@ -111,6 +114,13 @@ test_that("hmbart() pools its average and its individual effects", {
   expect_equal(nrow(mediation_effects(fit, by = "SEX")), 9)
   expect_output(print(summary(fit)), "pooled over 3 imputations")
   expect_refused(coef(fit), "no coefficients")
+})
+
+test_that("dag_bayes_logit() pools imputations", {
+  dag <- "dag { ses -> ohi -> dmftd; ses -> dmftd }"
+  fit <- dag_bayes_logit(imputations(6), dag, "ses", "dmftd", "direct", iter = 400, seed = 1)
+  expect_equal(effect_draws(fit), do.call(rbind, lapply(fit$imputations, effect_draws)))
+  expect_output(print(fit), "pooled over 6 imputations")
 })
 
 test_that("pooled limits are close to those of the mixture", {

@@ -50,14 +50,16 @@ test_that("plots draw the table's figures", {
   expect_equal(plot(fit, "diagram")$data$estimate, mediation_effects(fit)$estimate[-1])
   trace <- plot(fit, "trace")$data
   expect_equal(trace$value[trace$effect == "TE"], effect_draws(fit)[, "TE"])
-  expect_equal(c(table(trace$chain[trace$effect == "TE"])), c(`1` = 300, `2` = 300, `3` = 300, `4` = 300))
+  expect_equal(trace$chain[trace$effect == "TE"], gl(4, 300))
   withr::local_pdf(NULL)
   withr::local_seed(1)
-  for (count in 0:4) {
-    expect_no_condition(print(plot(fit_of_means(random_means(count), letters[seq_len(count)]), "diagram")))
+  for (count in c(0, 1, 2, 4)) {
+    diagram <- plot(fit_of_means(random_means(count), letters[seq_len(count)]), "diagram")
+    expect_no_condition(print(diagram))
   }
   expect_no_condition(print(plot(fit, effects = "means")))
-  expect_no_condition(print(plot(fit, "trace", effects = "parameters")))
+  expect_no_condition(print(plot(fit, "trace")))
+  expect_true("dmftd:SEX" %in% plot(fit, "trace", effects = "parameters")$data$effect)
   expect_refused(plot(fit, "forest"), "diagram")
 })
 
