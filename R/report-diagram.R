@@ -39,7 +39,7 @@ plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = FA
       size = 2.9, lineheight = 0.9, show.legend = FALSE
     ) +
     ggplot2::scale_colour_manual(
-      NULL, values = path_colours(paths$label), breaks = paths$label,
+      NULL, values = path_colours(fit, paths$label), breaks = paths$label,
       guide = if (count == 0) "none" else ggplot2::guide_legend(ncol = 2)
     ) +
     ggplot2::coord_cartesian(ylim = range(nodes$y, 2.5, if (count == 0) -2.5) + c(-0.4, 0.4)) +

@@ -68,7 +68,7 @@ plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
       linewidth = 0.8, size = 0.4, show.legend = FALSE
     ) +
     ggplot2::scale_y_discrete(limits = rev) +
-    ggplot2::scale_colour_manual(values = path_colours(unique(data$label), effects)) +
+    ggplot2::scale_colour_manual(values = path_colours(fit, unique(data$label))) +
     ggplot2::labs(
       x = paste("Estimate and", percent(attr(table, "prob")), "credible interval"), y = NULL,
       title = wrap_text(fit$contrast$label, 65), subtitle = wrap_text(attr(table, "heading")),
@@ -84,11 +84,11 @@ plot_effects <- function(fit, effects = "paths", scale = "difference", ...) {
   plot
 }
 
-path_colours <- function(labels, effects = "paths") {
-  colours <- rep("grey15", length(labels))
-  paths <- labels != "total"
-  colours[paths] <- rep_len(if (effects == "means") plot_colours[1] else plot_colours, sum(paths))
-  stats::setNames(colours, labels)
+# A path has the same colour in every plot. What is no path is dark grey.
+path_colours <- function(fit, labels) {
+  paths <- path_estimands(fit, "paths")$rows$label[-1]
+  colours <- rep_len(plot_colours, length(paths))[match(labels, paths)]
+  stats::setNames(replace(colours, is.na(colours), "grey15"), labels)
 }
 
 cross_world_caption <- function(effects) {

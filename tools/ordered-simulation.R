@@ -104,7 +104,7 @@ missing <- function() {
     analysis <- function(data) {
       bayes_med_ordered(version(data), "t", "m", "y", "x", y ~ t + m + x, chains = 1, iter = 600)
     }
-    study <- simulation_study(design, 500, 400, analysis = analysis, population = FALSE, seed = 1)
+    study <- simulation_study(design, 500, 200, analysis = analysis, population = FALSE, seed = 1)
     cbind(data = name, study[c("effect", "truth", "bias", "bias_se", "rmse", "coverage")])
   }, versions, names(versions))
   do.call(rbind, unname(rows))
