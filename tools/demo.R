@@ -20,7 +20,7 @@ show <- function(fit) {
   print(suppressWarnings(fit, classes = "throughline_warning"))
 }
 
-dental <- begin("1. Through what does low social status lead to caries?", "dental", dental_simulated)
+dental <- begin("1. How does low social status lead to caries?", "dental", dental_simulated)
 fit <- show(bayes_med_ordered(
   dental, "ses", c("visit", "ohi"), "dmftd", covariates = c("nbw", "SEX", "race"), seed = 1
 ))

@@ -35,7 +35,7 @@ test_doors("an aliased covariate and an empty interaction cell are named", funct
 
 test_doors("separation and a rare outcome give finite draws and a warning", function(door) {
   expect_said(door(transform(clean, y = as.numeric(x > 0))), "[Ss]eparat|perfectly")
-  expect_said(door(transform(clean, y = as.numeric(seq_along(y) <= 2))), "Only 2 of 150 rows have y = 1")
+  expect_said(door(transform(clean, y = rep(1:0, c(2, 148)))), "Only 2 of 150 rows have y = 1")
 })
 
 test_doors("thin support for the effects is pointed out", function(door) {
