@@ -137,8 +137,7 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
 # The rows share one posterior and mix alike, so a few of them stand for all.
 likelihood_efficiency <- function(fit, values) {
   some <- values[, round(seq(1, ncol(values), length.out = 20)), drop = FALSE]
-  chain <- rep(seq_len(fit$sampler$chains), each = fit$sampler$draws)
-  stats::median(loo::relative_eff(exp(some), chain), na.rm = TRUE)
+  stats::median(summarise_columns(exp(some), fit$sampler$chains)$ess, na.rm = TRUE) / nrow(values)
 }
 
 # Importing bayesplot's generic would load ggplot2 with the package.

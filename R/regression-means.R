@@ -1,7 +1,7 @@
 # G-computation for a chain of regressions: sets the problem out for the core.
 
-# Evaluations of the outcome's mean, of which a core does about 500 million a second.
-gformula_budget <- 4e9
+# Evaluations of the outcome's mean for each of a fit's draws: a few milliseconds' worth.
+gformula_budget <- 1e6
 
 # Returns the `draws` x `worlds` of the mean outcome among `rows`, and their simulation `error`.
 #
@@ -30,8 +30,8 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
     correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws)),
     rows = nrow(data), people = as.list(people),
     worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
-    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), budget = budget,
-    confounding = confounding
+    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), confounding = confounding,
+    budget = budget * ncol(outcome$draws) / length(draws)
   )
   means <- run_core("potential_means", input, seed, cores, "Computing effects")
   means$draws <- outcome$centre + outcome$scale * means$draws

@@ -144,7 +144,7 @@ test_that("one mediator agrees with mediation::mediate() for each pair of famili
     for (outcome in c("gaussian", "logistic", "probit", "poisson")) {
       families <- list(m = mediator, y = outcome)
       data <- chain_data(families, n = 400)
-      if (mediator == "ordinal") data$m <- ordered(data$m)
+      if (mediator == "ordinal") data$m <- ordered(data$m + 1)
       fit <- quiet_ordered(data, "t", "m", "y", "x", family = families, prior = flat, iter = 1000)
       ours <- mediation_effects(fit, "all")
       peer <- withr::with_seed(1, suppressWarnings(mediation::mediate(

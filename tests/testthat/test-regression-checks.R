@@ -25,7 +25,7 @@ test_that("a family or a prior that does not fit is refused with its cause", {
   expect_refused(fit_with(family = "logistic"), "`m` cannot have the logistic family")
   expect_refused(fit_with(family = list(m = "poisson")), "is no count")
   expect_refused(fit_with(family = list(x = "gaussian")), "named by variable")
-  expect_refused(fit_with(family = Gamma()), "Gamma")
+  expect_refused(fit_with(family = Gamma()), "gamma")
   expect_refused(fit_with(prior = priors(terms = list(age = prior_normal(0, 1)))), "prior for `age`")
   expect_refused(fit_with(prior = prior_normal(precision = 0), prior_only = TRUE), "flat prior")
   expect_refused(priors(sigma = prior_normal(0, 1)), "prior_exponential")

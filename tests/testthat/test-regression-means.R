@@ -110,7 +110,6 @@ test_that("six mediators of mixed families are simulated with a small, measured 
   formulas <- lapply(seq_along(families), function(k) {
     stats::reformulate(c("t", "x", names(families)[seq_len(k - 1)]), names(families)[k])
   })
-  local_mocked_bindings(gformula_budget = 4e8)
   fit <- fit_chain(families, formulas, data)
   expect_gt(fit$simulation_error, 0)
   expect_lt(fit$simulation_error, 0.05)
@@ -136,7 +135,7 @@ test_that("sampling the people instead of summing over them changes little", {
   data <- chain_data(families, n = 3000)
   fit <- fit_chain(families, one_mediator, data, iter = 1000)
   exact <- lapply(c(FALSE, TRUE), \(whole) effect_draws(fit, population = whole))
-  local_mocked_bindings(gformula_budget = 8e6)
+  local_mocked_bindings(gformula_budget = 2e4)
   sampled <- throughline:::potential_means(fit, colnames(fit$means))
   expect_gt(sampled$error, 0)
   total <- sampled$draws[, "11"] - sampled$draws[, "00"]

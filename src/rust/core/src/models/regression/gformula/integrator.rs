@@ -1,7 +1,7 @@
 //! The mean outcome of each person in a block, in one world and one draw: a nested integral over
 //! the mediators in causal order.
 
-use super::copula::couple;
+use super::first_sum::FirstSum;
 use super::people::People;
 use super::plan::{Plan, Rule};
 use super::predictors::Predictors;
@@ -54,8 +54,7 @@ pub(super) struct Integrator<'a> {
     predictors: Vec<Predictors<'a>>,
     draw: usize,
     correlation: f64,
-    /// The chance of each pair of values of a discrete first mediator, by reference and exposed.
-    joint_masses: Option<Vec<Vec<Block>>>,
+    first_sum: FirstSum,
     /// The normal scores that simulation uses: by slot, and last for the carried errors.
     simulated: Vec<Block>,
     first_score: Block,
@@ -79,7 +78,7 @@ impl<'a> Integrator<'a> {
             plan,
             predictors: system.equations.iter().map(Predictors::new).collect(),
             correlation: 0.0,
-            joint_masses: None,
+            first_sum: FirstSum::default(),
             simulated: vec![ZEROS; system.mediators() + 2],
             first_score: ZEROS,
             values: vec![ZEROS; system.mediators() + 1],
@@ -105,7 +104,7 @@ impl<'a> Integrator<'a> {
             predictors.set_parameters(equation.model.draw(draw));
         }
         self.correlation = self.system.correlations[draw];
-        self.joint_masses = None;
+        self.first_sum.forget();
         self.draw = draw;
         self.scores.iter_mut().for_each(Scores::forget);
     }
@@ -128,15 +127,19 @@ impl<'a> Integrator<'a> {
             let is_it = |step: &Step| step.mediator == confounding.mediator;
             steps.iter().copied().rfind(is_it)
         });
-        self.total = ZEROS;
-        self.descend(steps, &ONES);
+        if world.fixed.is_none() && matches!(self.plan.rules[0], Rule::Sum(_)) {
+            self.sum_first(world, steps);
+        } else {
+            self.total = ZEROS;
+            self.descend(steps, &ONES);
+        }
         &self.total
     }
 
     fn descend(&mut self, steps: &[Step], weight: &Block) {
         let Some((&step, rest)) = steps.split_first() else {
             let linear = self.outcome_predictors();
-            return self.add_outcome(&linear, weight);
+            return self.add_outcome(&linear, 1.0, weight);
         };
         match &self.plan.rules[step.mediator] {
             Rule::Carried => self.carry(steps, weight),
@@ -159,11 +162,6 @@ impl<'a> Integrator<'a> {
                     self.place(step, &linear, [score; WIDTH]);
                     self.descend(rest, &block!(row => share * weight[row]));
                 }
-            }
-            Rule::Sum(_)
-                if rest.first().is_some_and(|next| next.linked) && self.correlation != 0.0 =>
-            {
-                self.sum_pairs(step, rest);
             }
             Rule::Sum(_) => {
                 for (value, mass) in self.masses(step).iter().enumerate() {
@@ -209,31 +207,33 @@ impl<'a> Integrator<'a> {
         let sd = block!(row => variance[row].sqrt());
         if let Rule::Nodes(nodes) = &self.plan.rules[self.system.mediators()] {
             for &(score, share) in nodes {
-                linear[0] = block!(row => centre[row] + score * sd[row]);
-                self.add_outcome(&linear, &block!(row => share * weight[row]));
+                for_rows!(row => linear[0][row] = centre[row] + score * sd[row]);
+                self.add_outcome(&linear, share, weight);
             }
         } else {
             let score = &self.simulated[self.simulated.len() - 1];
             linear[0] = block!(row => centre[row] + score[row] * sd[row]);
-            self.add_outcome(&linear, weight);
+            self.add_outcome(&linear, 1.0, weight);
         }
     }
 
-    /// Sums over both copies of a discrete first mediator; the twin is the first of `rest`.
-    fn sum_pairs(&mut self, first: Step, rest: &[Step]) {
-        let joint = self.joint_masses.take().unwrap_or_else(|| {
-            let margins = [0, 1].map(|arm| self.masses(Step { arm, ..first }));
-            couple(&margins, self.correlation)
-        });
-        for (reference, masses) in joint.iter().enumerate() {
-            for (exposed, mass) in masses.iter().enumerate() {
-                for step in [first, rest[0]] {
-                    self.values[step.slot] = [[reference, exposed][step.arm] as f64; WIDTH];
-                }
-                self.descend(&rest[1..], mass);
+    /// Sums over a discrete first mediator, and over its twin if it has one.
+    fn sum_first(&mut self, world: &World, steps: &[Step]) {
+        let (copies, rest) = steps.split_at(1 + usize::from(world.twin.is_some()));
+        let mut first_sum = std::mem::take(&mut self.first_sum);
+        first_sum.set_margins(|arm| self.masses(Step { arm, ..copies[0] }));
+        // Only confounding lets what follows depend on the arms that the values came from.
+        let relevant = if self.confounded.is_some() { steps } else { rest };
+        let context = relevant.iter().fold(2 + self.outcome_arm, |bits, step| 2 * bits + step.arm);
+        self.total = first_sum.average(world, self.correlation, context, |values| {
+            for (copy, value) in copies.iter().zip(values) {
+                self.values[copy.slot] = [value as f64; WIDTH];
             }
-        }
-        self.joint_masses = Some(joint);
+            self.total = ZEROS;
+            self.descend(rest, &ONES);
+            self.total
+        });
+        self.first_sum = first_sum;
     }
 
     fn masses(&mut self, step: Step) -> Vec<Block> {
@@ -246,11 +246,11 @@ impl<'a> Integrator<'a> {
         masses.unwrap_or_default()
     }
 
-    fn add_outcome(&mut self, linear: &Linear, weight: &Block) {
+    fn add_outcome(&mut self, linear: &Linear, share: f64, weight: &Block) {
         let outcome = self.system.mediators();
         let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
         let mean = self.family(outcome).mean(given);
-        for_rows!(row => self.total[row] += weight[row] * mean[row]);
+        for_rows!(row => self.total[row] += share * weight[row] * mean[row]);
     }
 
     fn family(&self, equation: usize) -> &'a dyn Family {

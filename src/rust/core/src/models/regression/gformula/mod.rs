@@ -4,7 +4,7 @@
 //! be too much work, or a term is not smooth, does it simulate, and then it measures its error.
 
 mod averages;
-mod copula;
+mod first_sum;
 mod integrator;
 mod people;
 mod plan;
@@ -26,7 +26,7 @@ pub struct Request {
     pub population: bool,
     /// The largest error of a quadrature, in the units of the outcome's mean.
     pub tolerance: f64,
-    /// The most evaluations of the outcome's mean to spend on an exact answer.
+    /// The most evaluations of the outcome's mean to spend on each draw.
     pub budget: f64,
 }
 
@@ -49,8 +49,7 @@ pub fn potential_means(
         everyone.condensed(system.degree_in_people(), run)?
     };
     let mut plan = Plan::exact(system, &people, request, run)?;
-    let work = plan.work(request) * people.padded() * system.draws() as f64;
-    if plan.is_exact() && work <= request.budget {
+    if plan.is_exact() && plan.work(request) * people.padded() <= request.budget {
         let averager = Averager {
             system,
             plan: &plan,

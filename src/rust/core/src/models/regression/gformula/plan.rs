@@ -88,7 +88,7 @@ impl Plan {
             let draws = averager.some_draws(TRIAL_DRAWS);
             averager.average(&few, &draws, false, &mut run.stream("trial", 0))
         };
-        let affordable = LIGHT_WORK.max(request.budget / people.padded() / system.draws() as f64);
+        let affordable = LIGHT_WORK.max(request.budget / people.padded());
         let (counts, others): (Vec<usize>, Vec<usize>) = (0..plan.rules.len())
             .filter(|&index| matches!(plan.rules[index], Rule::Simulate))
             .partition(|&index| {

@@ -18,6 +18,8 @@ const DRAW_NOISE: f64 = 0.033;
 const CENTRE_NOISE: f64 = 0.015;
 /// The independent repeats from which noise is measured.
 const REPEATS: usize = 12;
+/// The central draw may cost as much as this many others.
+const CENTRAL_BUDGETS: f64 = 1000.0;
 const TRIAL_DRAWS: usize = 24;
 
 pub(super) fn simulate(averager: Averager, people: &People) -> Result<Means> {
@@ -91,16 +93,16 @@ impl Simulation<'_> {
         Ok(DMatrix::from_fn(draws.len(), means.ncols(), difference))
     }
 
-    /// The evaluations that the budget leaves for each of `times`.
-    fn affordable(&self, times: f64) -> f64 {
+    /// The people whom the budget allows in one draw.
+    fn affordable(&self) -> f64 {
         let Averager { plan, request, .. } = self.averager;
-        request.budget / plan.work(request) / times
+        request.budget / plan.work(request)
     }
 
     /// The size of sample that makes the noise small, each contrast's posterior SD, and the noise.
     fn choose_size(&self) -> Result<(usize, DVector<f64>, f64)> {
         let draws = self.averager.some_draws(TRIAL_DRAWS);
-        let largest = self.affordable(self.averager.system.draws() as f64) as usize;
+        let largest = self.affordable() as usize;
         let mut size = 4 * WIDTH;
         loop {
             let repeats = self
@@ -128,7 +130,7 @@ impl Simulation<'_> {
         let mut sums = vec![vec![ZEROS; worlds]; self.people.blocks()];
         let mut rng = self.averager.run.stream("central draw", 0);
         let (mut passes, mut noise) = (Vec::new(), 0.0);
-        let most_passes = self.affordable(4.0 * self.people.padded()).min(3e4) as usize;
+        let most_passes = (CENTRAL_BUDGETS * self.affordable() / self.people.padded()).min(3e4) as usize;
         loop {
             let mut totals = Totals::new(1, worlds);
             self.averager.visit(
