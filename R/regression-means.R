@@ -1,6 +1,7 @@
 # G-computation for a chain of regressions: sets the problem out for the core.
 
-# Evaluations of the outcome's mean for each of a fit's draws: a few milliseconds' worth.
+# Evaluations of the outcome's mean for each of a fit's draws: a few milliseconds' worth. Draws from
+# the prior get a twentieth, as their spread hides far more error.
 gformula_budget <- 1e6
 
 # Returns the `draws` x `worlds` of the mean outcome among `rows`, and their simulation `error`.
@@ -25,18 +26,31 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
     (response_codes(first, fit$sample, column) - first$centre) / first$scale
   }
   outcome <- outcome_model(fit)
+  models <- c(lapply(fit$models[fit$variables$mediators], scored_by_code), list(outcome))
   input <- list(
-    equations = Map(core_equation, fit$models, sources, list(names(people)), list(draws)),
+    equations = Map(core_equation, models, sources, list(names(people)), list(draws)),
     correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws)),
     rows = nrow(data), people = as.list(people),
     worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
     tolerance = 3e-5 * outcome_spread(outcome, fit$sample), confounding = confounding,
-    budget = budget * ncol(outcome$draws) / length(draws)
+    budget = budget * ncol(outcome$draws) / length(draws) / if (fit$sampler$prior_only) 20 else 1
   )
   means <- run_core("potential_means", input, seed, cores, "Computing effects")
   means$draws <- outcome$centre + outcome$scale * means$draws
+  if (family_traits(outcome)$values == "binary") {
+    # Rounding and simulation can take an extreme risk just past its limits.
+    means$draws[] <- pmin(pmax(means$draws, 1e-15), 1 - 1e-15)
+  }
   colnames(means$draws) <- worlds
   means
+}
+
+# Later models read an ordinal mediator by its level number, so its mean must be of those.
+scored_by_code <- function(model) {
+  if (model$family$name == "ordinal") {
+    model$family$scores <- seq_along(model$family$scores) - 1
+  }
+  model
 }
 
 # The size of a typical difference in the outcome, in the units of its model.

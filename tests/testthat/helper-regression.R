@@ -10,7 +10,7 @@ draw_column <- function(family, predictor) {
     gaussian = predictor + stats::rnorm(n),
     logistic = stats::rbinom(n, 1, stats::plogis(predictor)),
     probit = stats::rbinom(n, 1, stats::pnorm(predictor)),
-    ordinal = findInterval(predictor + stats::rlogis(n), c(-0.5, 0.7, 1.5)),
+    ordinal = 1 + findInterval(predictor + stats::rlogis(n), c(-0.5, 0.7, 1.5)),
     poisson = stats::rpois(n, exp(predictor / 2)),
     negative_binomial = stats::rnbinom(n, 3, mu = exp(predictor / 2)),
     hurdle = stats::rbinom(n, 1, stats::plogis(predictor)) *

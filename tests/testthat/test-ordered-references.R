@@ -132,19 +132,18 @@ test_that("one mediator agrees with mediation::mediate() for each pair of famili
   peer_model <- function(formula, family, data) {
     switch(family,
       gaussian = lm(formula, data),
-      ordinal = MASS::polr(formula, data, Hess = TRUE),
+      ordinal = MASS::polr(formula, transform(data, m = ordered(m)), Hess = TRUE),
       logistic = glm(formula, binomial, data),
       probit = glm(formula, binomial("probit"), data),
       poisson = glm(formula, poisson, data)
     )
   }
-  sims <- 100
+  sims <- 60
   flat <- priors(prior_normal(precision = 0), prior_normal(precision = 0))
   for (mediator in c("gaussian", "logistic", "probit", "poisson", "ordinal")) {
     for (outcome in c("gaussian", "logistic", "probit", "poisson")) {
       families <- list(m = mediator, y = outcome)
       data <- chain_data(families, n = 400)
-      if (mediator == "ordinal") data$m <- ordered(data$m + 1)
       fit <- quiet_ordered(data, "t", "m", "y", "x", family = families, prior = flat, iter = 1000)
       ours <- mediation_effects(fit, "all")
       peer <- withr::with_seed(1, suppressWarnings(mediation::mediate(

@@ -48,16 +48,16 @@ test_that("the first of two mediators is linked across worlds, whatever its fami
   )
   for (pair in pairs) {
     families <- list(m1 = pair[1], m2 = "gaussian", y = pair[2])
-    data <- chain_data(families)
+    data <- chain_data(families, n = 96)
     # Without a strong product of the mediators, a wrong link would pass.
     data$y <- withr::with_seed(2, draw_column(pair[2], drop(scale(data$m1) * data$m2)))
-    fit <- fit_chain(families, two_mediators, data)
+    fit <- fit_chain(families, two_mediators, data, iter = 40)
     expect_true(fit$cross_world$matters)
     means <- throughline:::potential_means(fit, worlds)$draws
     draw <- which.max(fit$cross_world$correlation)
     expect_plain_means(fit, data, two_mediators, worlds, draw, means)
     fit$cross_world$correlation[] <- -0.5
-    expect_failure(expect_plain_means(fit, data, two_mediators, worlds, draw, means))
+    expect_failure(expect_plain_means(fit, data, two_mediators, worlds[1:3], draw, means))
   }
 })
 

@@ -8,16 +8,6 @@ pub type Block = [f64; WIDTH];
 pub const ZEROS: Block = [0.0; WIDTH];
 pub const ONES: Block = [1.0; WIDTH];
 
-/// Runs the body for each row of a block, with the best vector instructions.
-macro_rules! for_rows {
-    ($row:ident => $body:expr) => {
-        $crate::numerics::simd::vectorised!(for $row in 0..$crate::numerics::block::WIDTH {
-            $body;
-        })
-    };
-}
-pub(crate) use for_rows;
-
 /// The block of an expression's value in each row, with the best vector instructions.
 macro_rules! block {
     ($row:ident => $value:expr) => {

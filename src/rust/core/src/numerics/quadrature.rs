@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use nalgebra::DMatrix;
 
-use super::block::{block, for_rows, Block};
+use super::block::{block, Block};
 use super::special::{exp, normal_cdf};
 
 /// Nodes, each with its weight. The weights sum to one.
@@ -70,9 +70,9 @@ impl BivariateNormal {
     pub fn below(&self, first: &Block, second: &Block) -> Block {
         let mut chance = block!(row => normal_cdf(first[row]) * normal_cdf(second[row]));
         for &[sine, spread, weight] in &self.angles {
-            for_rows!(row => {
+            chance = block!(row => {
                 let (h, k) = (first[row], second[row]);
-                chance[row] += weight * exp((2.0 * h * k * sine - h * h - k * k) * spread)
+                chance[row] + weight * exp((2.0 * h * k * sine - h * h - k * k) * spread)
             });
         }
         chance

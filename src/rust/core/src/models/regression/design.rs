@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::families::Responses;
-use crate::numerics::block::{block, for_rows, load, presence, Block, Sum, ONES, WIDTH, ZEROS};
+use crate::numerics::block::{block, load, presence, Block, Sum, ONES, WIDTH, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::{Error, Result, Run};
 
@@ -25,7 +25,7 @@ impl<Source> Factor<Source> {
 pub(super) fn product(factors: &[Block], listed: &[usize]) -> Block {
     let mut product = ONES;
     for factor in listed.iter().map(|&index| &factors[index]) {
-        for_rows!(row => product[row] *= factor[row]);
+        product = block!(row => product[row] * factor[row]);
     }
     product
 }

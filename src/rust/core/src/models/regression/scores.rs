@@ -2,7 +2,7 @@
 //! the score, so it gets the moments within those bounds.
 
 use super::families::{Conditional, Family, Support};
-use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
+use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::special::{exp, ln, normal_cdf, LN_SQRT_TAU};
 
 #[derive(Clone, Copy)]
@@ -63,9 +63,11 @@ fn slice_moments(masses: &[Block]) -> Vec<Moments> {
     let moments = |(value, mass): (usize, &Block)| {
         let mut upper = [[EXTREME; WIDTH], ZEROS];
         if value + 1 < masses.len() {
-            for_rows!(row => {
-                below[row] += mass[row];
-                (upper[0][row], upper[1][row]) = quantile_and_density(below[row])
+            below = block!(row => below[row] + mass[row]);
+            upper[0] = block!(row => {
+                let score;
+                (score, upper[1][row]) = quantile_and_density(below[row]);
+                score
             });
         }
         let inverse = block!(row => mass[row].max(1e-100).recip());

@@ -2,7 +2,7 @@
 
 use statrs::function::{beta::checked_beta_reg, gamma::checked_gamma_ur};
 
-use crate::numerics::block::{block, for_rows, Block, ONES};
+use crate::numerics::block::{block, Block, ONES};
 use crate::numerics::special::{exp, ln_1p, ln_gamma, normal_cdf, normal_quantile};
 
 /// The longest list of masses. It also keeps the chance of zero from underflowing.
@@ -95,10 +95,9 @@ pub(super) fn masses_from(
     let mut masses = Vec::new();
     for value in first..MOST_VALUES {
         masses.push(mass);
-        for_rows!(row => {
-            left[row] -= mass[row];
-            mass[row] *= Count { mean: means[row], dispersion }.ratio(value as f64)
-        });
+        left = block!(row => left[row] - mass[row]);
+        mass =
+            block!(row => mass[row] * Count { mean: means[row], dispersion }.ratio(value as f64));
         if left.iter().all(|&left| left < NEGLIGIBLE) {
             return Some(masses);
         }

@@ -21,7 +21,7 @@ pub use poisson::Poisson;
 pub use probit::Probit;
 pub use weibull::{SurvivalMeasure, Weibull};
 
-use crate::numerics::block::{block, for_rows, Block, Sum, ZEROS};
+use crate::numerics::block::{block, Block, Sum, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::numerics::special::normal_cdf;
 
@@ -123,10 +123,8 @@ pub trait Family: Send + Sync {
             .expect("a family without masses has its own quantile");
         let (mut left, mut value) = (block!(row => normal_cdf(score[row])), ZEROS);
         for mass in &masses[..masses.len() - 1] {
-            for_rows!(row => {
-                left[row] -= mass[row];
-                value[row] += f64::from(left[row] > 0.0)
-            });
+            left = block!(row => left[row] - mass[row]);
+            value = block!(row => value[row] + f64::from(left[row] > 0.0));
         }
         value
     }

@@ -2,7 +2,7 @@
 //! the cutpoints.
 
 use super::{Conditional, Family, Support};
-use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
+use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::special::{ln_logistic, ln_one_minus_exp, logistic};
 
 pub struct Ordinal {
@@ -37,10 +37,8 @@ impl Family for Ordinal {
         let gaps = || (1..).map(f64::from).zip(given.scales.iter().copied());
         let (mut lower, mut upper) = (ZEROS, ZEROS);
         for (level, gap) in gaps() {
-            for_rows!(row => {
-                lower[row] += gap * f64::from(value[row] > level);
-                upper[row] += gap * f64::from(value[row] >= level)
-            });
+            lower = block!(row => lower[row] + gap * f64::from(value[row] > level));
+            upper = block!(row => upper[row] + gap * f64::from(value[row] >= level));
         }
         let last = (self.scores.len() - 1) as f64;
         let (mut by_lower, mut by_upper) = (ZEROS, ZEROS);
@@ -54,10 +52,11 @@ impl Family for Ordinal {
         slopes[0] = block!(row => -by_lower[row] - by_upper[row]);
         for ((level, gap), slope) in gaps().zip(&mut slopes[1..]) {
             let (between, widening) = ln_one_minus_exp(gap);
-            for_rows!(row => {
-                let (higher, here) = (f64::from(value[row] > level), f64::from(value[row] == level));
-                density[row] += here * between;
-                slope[row] = gap * (higher * (by_lower[row] + by_upper[row]) + here * (by_upper[row] + widening))
+            let here = block!(row => f64::from(value[row] == level));
+            density = block!(row => density[row] + here[row] * between);
+            *slope = block!(row => {
+                let both_move = f64::from(value[row] > level) * (by_lower[row] + by_upper[row]);
+                gap * (both_move + here[row] * (by_upper[row] + widening))
             });
         }
         density
@@ -67,7 +66,7 @@ impl Family for Ordinal {
         let mut mean = [self.scores[0]; WIDTH];
         for (above, scores) in chances_above(given).zip(self.scores.windows(2)) {
             let rise = scores[1] - scores[0];
-            for_rows!(row => mean[row] += rise * above[row]);
+            mean = block!(row => mean[row] + rise * above[row]);
         }
         mean
     }

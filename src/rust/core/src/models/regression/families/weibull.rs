@@ -2,7 +2,7 @@
 //! error: the Weibull model in its accelerated failure time form.
 
 use super::{Conditional, Family, Support};
-use crate::numerics::block::{block, for_rows, Block, ONES};
+use crate::numerics::block::{block, Block, ONES};
 use crate::numerics::special::{exp, ln, ln_normal_cdf};
 
 #[derive(Clone, Copy)]
@@ -29,10 +29,8 @@ impl Weibull {
         let (mut term, mut sum) = (ONES, ONES);
         for order in 1..=(largest + 6.0 * largest.sqrt() + 6.0) as usize {
             let inverse = 1.0 / (scale + order as f64);
-            for_rows!(row => {
-                term[row] *= hazard[row] * inverse;
-                sum[row] += term[row]
-            });
+            term = block!(row => term[row] * hazard[row] * inverse);
+            sum = block!(row => sum[row] + term[row]);
         }
         block!(row => {
             let overshoot = (log_hazard[row] - ln(EXTINCTION)).max(0.0);

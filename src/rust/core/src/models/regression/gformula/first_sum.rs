@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::system::World;
-use crate::numerics::block::{block, for_rows, Block, ZEROS};
+use crate::numerics::block::{block, Block, ZEROS};
 use crate::numerics::quadrature::BivariateNormal;
 use crate::numerics::special::normal_quantile;
 
@@ -50,7 +50,7 @@ impl FirstSum {
                 self.outcomes.len() - 1
             });
             let outcome = &self.outcomes[position];
-            for_rows!(row => total[row] += mass[row] * outcome[row]);
+            total = block!(row => total[row] + mass[row] * outcome[row]);
         };
         for (first, mass) in margins[world.arms[0]].iter().enumerate() {
             let Some(twin) = world.twin else {
@@ -59,7 +59,9 @@ impl FirstSum {
             };
             for (second, twin_mass) in margins[twin.arm].iter().enumerate() {
                 if twin.linked && correlation != 0.0 {
-                    let joint = self.joint.get_or_insert_with(|| couple(margins, correlation));
+                    let joint = self
+                        .joint
+                        .get_or_insert_with(|| couple(margins, correlation));
                     let [reference, exposed] = [[second, first], [first, second]][twin.arm];
                     add([first, second], &joint[reference][exposed]);
                 } else {
@@ -78,7 +80,7 @@ fn couple(margins: &[Vec<Block>; 2], correlation: f64) -> Vec<Vec<Block>> {
     let [down, across] = margins.each_ref().map(|masses| {
         let mut below = ZEROS;
         let bound = |(value, mass): (usize, &Block)| {
-            for_rows!(row => below[row] += mass[row]);
+            below = block!(row => below[row] + mass[row]);
             (
                 below,
                 (value + 1 < masses.len()).then(|| below.map(normal_quantile)),

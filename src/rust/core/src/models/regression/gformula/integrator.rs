@@ -8,7 +8,7 @@ use super::predictors::Predictors;
 use super::system::{System, World};
 use crate::models::regression::families::{Conditional, Family, MOST_PREDICTORS};
 use crate::models::regression::scores::Scores;
-use crate::numerics::block::{block, for_rows, Block, ONES, WIDTH, ZEROS};
+use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::random::{Draw, Stream};
 
 type Linear = [Block; MOST_PREDICTORS];
@@ -202,12 +202,12 @@ impl<'a> Integrator<'a> {
         let (centre, mut variance) = (linear[0], ZEROS);
         for moved in 0..steps.len() {
             let [shifted, _] = with_error_in(moved);
-            for_rows!(row => variance[row] += (shifted[row] - centre[row]).powi(2));
+            variance = block!(row => variance[row] + (shifted[row] - centre[row]).powi(2));
         }
         let sd = block!(row => variance[row].sqrt());
         if let Rule::Nodes(nodes) = &self.plan.rules[self.system.mediators()] {
             for &(score, share) in nodes {
-                for_rows!(row => linear[0][row] = centre[row] + score * sd[row]);
+                linear[0] = block!(row => centre[row] + score * sd[row]);
                 self.add_outcome(&linear, share, weight);
             }
         } else {
@@ -223,8 +223,14 @@ impl<'a> Integrator<'a> {
         let mut first_sum = std::mem::take(&mut self.first_sum);
         first_sum.set_margins(|arm| self.masses(Step { arm, ..copies[0] }));
         // Only confounding lets what follows depend on the arms that the values came from.
-        let relevant = if self.confounded.is_some() { steps } else { rest };
-        let context = relevant.iter().fold(2 + self.outcome_arm, |bits, step| 2 * bits + step.arm);
+        let relevant = if self.confounded.is_some() {
+            steps
+        } else {
+            rest
+        };
+        let context = relevant
+            .iter()
+            .fold(2 + self.outcome_arm, |bits, step| 2 * bits + step.arm);
         self.total = first_sum.average(world, self.correlation, context, |values| {
             for (copy, value) in copies.iter().zip(values) {
                 self.values[copy.slot] = [value as f64; WIDTH];
@@ -250,7 +256,7 @@ impl<'a> Integrator<'a> {
         let outcome = self.system.mediators();
         let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
         let mean = self.family(outcome).mean(given);
-        for_rows!(row => self.total[row] += share * weight[row] * mean[row]);
+        self.total = block!(row => self.total[row] + share * weight[row] * mean[row]);
     }
 
     fn family(&self, equation: usize) -> &'a dyn Family {
@@ -296,10 +302,11 @@ impl<'a> Integrator<'a> {
             });
             self.scores = scores;
             let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
-            for_rows!(row => {
-                let shift = confounding.loadings[self.draw] * (own.mean[row] - seen.mean[row]);
+            let loading = confounding.loadings[self.draw];
+            linear[0] = block!(row => {
+                let shift = loading * (own.mean[row] - seen.mean[row]);
                 let shifted = linear[0][row] * spread(seen.variance[row]) + shift;
-                linear[0][row] = shifted / spread(own.variance[row])
+                shifted / spread(own.variance[row])
             });
         }
         linear

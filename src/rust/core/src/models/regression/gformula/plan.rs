@@ -15,6 +15,8 @@ use crate::{Result, Run};
 const NODE_COUNTS: [usize; 13] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64];
 /// The evaluations for each person and draw that simulation keeps of an exact plan.
 const LIGHT_WORK: f64 = 512.0;
+/// An error of this share of the means' posterior SD is always small enough.
+const RELATIVE_TOLERANCE: f64 = 1e-3;
 const TRIAL_DRAWS: usize = 24;
 
 #[derive(Clone)]
@@ -156,11 +158,10 @@ fn fewest_nodes(tolerance: f64, means_by: impl Fn(Rule) -> Result<DMatrix<f64>>)
         let rule = Rule::Nodes(normal_nodes(count));
         tried.push((rule.clone(), means_by(rule)?));
         if let [.., (rule, first), (_, second), (_, third)] = &tried[..] {
-            let agrees = |other| {
-                (first - other as &DMatrix<f64>)
-                    .iter()
-                    .all(|gap| gap.abs() <= tolerance)
-            };
+            let spread = third.row_variance().min().sqrt();
+            let allowed = tolerance.max(RELATIVE_TOLERANCE * spread);
+            let agrees =
+                |other: &DMatrix<f64>| (first - other).iter().all(|gap| gap.abs() <= allowed);
             if agrees(second) && agrees(third) {
                 return Ok(rule.clone());
             }

@@ -133,34 +133,44 @@ impl<'a> Predictors<'a> {
     }
 
     /// `value_of` gives each mediator's value.
+    #[inline(always)]
     pub fn at<'b>(
         &self,
         arm: usize,
         value_of: impl Fn(usize) -> &'b Block,
     ) -> [Block; MOST_PREDICTORS] {
-        let mut sums = [ZEROS; MOST_PREDICTORS];
-        for (predictor, sum) in sums[..self.equation.model.family.predictors()]
-            .iter_mut()
-            .enumerate()
-        {
-            vectorised!({
-                let mut total = self.groups[0].slopes[arm][predictor];
-                for group in &self.groups[1..] {
-                    let mut term = group.slopes[arm][predictor];
-                    for &index in &group.mediator_factors {
-                        if let Source::Mediator(mediator, basis) =
-                            &self.equation.factors[index].source
-                        {
-                            basis.multiply(value_of(*mediator), &mut term);
-                        }
-                    }
-                    for row in 0..WIDTH {
-                        total[row] += term[row];
+        let has_second = self.equation.model.family.predictors() > 1;
+        [
+            self.one_at(0, arm, &value_of),
+            if has_second {
+                self.one_at(1, arm, &value_of)
+            } else {
+                ZEROS
+            },
+        ]
+    }
+
+    fn one_at<'b>(
+        &self,
+        predictor: usize,
+        arm: usize,
+        value_of: impl Fn(usize) -> &'b Block,
+    ) -> Block {
+        vectorised!({
+            let mut total = self.groups[0].slopes[arm][predictor];
+            for group in &self.groups[1..] {
+                let mut term = group.slopes[arm][predictor];
+                for &index in &group.mediator_factors {
+                    if let Source::Mediator(mediator, basis) = &self.equation.factors[index].source
+                    {
+                        basis.multiply(value_of(*mediator), &mut term);
                     }
                 }
-                *sum = total;
-            });
-        }
-        sums
+                for row in 0..WIDTH {
+                    total[row] += term[row];
+                }
+            }
+            total
+        })
     }
 }

@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector, RowDVector};
 use super::averages::{Averager, Averages, Totals};
 use super::people::People;
 use super::Means;
-use crate::numerics::block::{for_rows, Block, WIDTH, ZEROS};
+use crate::numerics::block::{block, Block, WIDTH, ZEROS};
 use crate::numerics::random::Stream;
 use crate::Result;
 
@@ -130,7 +130,8 @@ impl Simulation<'_> {
         let mut sums = vec![vec![ZEROS; worlds]; self.people.blocks()];
         let mut rng = self.averager.run.stream("central draw", 0);
         let (mut passes, mut noise) = (Vec::new(), 0.0);
-        let most_passes = (CENTRAL_BUDGETS * self.affordable() / self.people.padded()).min(3e4) as usize;
+        let most_passes =
+            (CENTRAL_BUDGETS * self.affordable() / self.people.padded()).min(3e4) as usize;
         loop {
             let mut totals = Totals::new(1, worlds);
             self.averager.visit(
@@ -140,7 +141,7 @@ impl Simulation<'_> {
                 |block, _, outcomes, _| {
                     totals.add(0, outcomes, &self.people.counts(block));
                     for (sum, outcome) in sums[block].iter_mut().zip(outcomes) {
-                        for_rows!(row => sum[row] += outcome[row]);
+                        *sum = block!(row => sum[row] + outcome[row]);
                     }
                 },
             )?;

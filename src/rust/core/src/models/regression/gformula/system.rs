@@ -23,6 +23,13 @@ impl Basis {
     #[inline(always)]
     pub(super) fn multiply(&self, points: &Block, product: &mut Block) {
         match self {
+            // The usual case needs so few registers that it is worth its own loop.
+            Self::Polynomial(line) if line.len() == 2 => {
+                let (intercept, slope) = (line[0], line[1]);
+                for row in 0..WIDTH {
+                    product[row] *= intercept + slope * points[row];
+                }
+            }
             Self::Polynomial(coefficients) => {
                 let mut sum = [coefficients[coefficients.len() - 1]; WIDTH];
                 for coefficient in coefficients.iter().rev().skip(1) {
