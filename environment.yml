@@ -23,6 +23,7 @@ dependencies:
   - r-haven
   - r-knitr
   - r-loo
+  - r-mass
   - r-mediation
   - r-mice
   - r-patchwork
