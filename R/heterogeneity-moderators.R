@@ -63,7 +63,8 @@ print.throughline_moderators <- function(x, ...) {
     shown <- utils::head(terms, max(sum(terms$found), 5))
     text <- list(
       term = shown$term, shape = shown$shape,
-      spread = format_figures(shown$spread, max(shown$spread)), p_flat = format_probability(shown$p_flat)
+      spread = format_figures(shown$spread, max(shown$spread)),
+      p_flat = format_probability(shown$p_flat)
     )
     writeLines(paste0("    ", table_lines(text, c(TRUE, TRUE, FALSE, FALSE))))
     if (nrow(shown) < nrow(terms)) {

@@ -30,7 +30,8 @@ predictor_draws <- function(fit, response, data, draws) {
 #' @export
 normal_scores.throughline_hmbart <- function(fit, mediator) {
   data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 3000), , drop = FALSE]
-  probit_score(linear_predictor(fit, mediator, data), 2 * as_codes(fit$sample, mediator, data[[mediator]]) - 1)
+  events <- as_codes(fit$sample, mediator, data[[mediator]])
+  probit_score(linear_predictor(fit, mediator, data), 2 * events - 1)
 }
 
 # `side` is 1 for an event, and -1 for none.
@@ -107,7 +108,7 @@ under_wider_prior.throughline_hmbart <- function(fit, width) {
   if (width == 1) {
     return(list(means = fit$means))
   }
-  settings <- c(fit$sampler, list(method = fit$model$method, cores = fit$cores, tuning = fit$tuning))
+  settings <- c(fit$sampler, fit[c("cores", "tuning")], fit$model["method"])
   for (role in c("mediator", "outcome")) {
     settings$tuning[[role]]$k <- (fit$tuning[[role]][["k"]] %||% paper_tuning$k) / width
   }

@@ -5,9 +5,7 @@ under_wider_prior <- function(fit, width) {
 
 vary_prior <- function(fit, request,
                        widths = c(0.5, 2, if (fitted_by(fit, "throughline_regression")) 10)) {
-  if (!is.numeric(widths) || !length(widths) %in% 1:100 || !isTRUE(all(widths >= 0.01 & widths <= 100))) {
-    stop_argument("widths", "up to 100 numbers from 0.01 to 100", widths)
-  }
+  check_settings(widths, "widths", 0.01, 100)
   settings <- data.frame(width = sort(unique(c(1, widths))))
   posteriors <- lapply(settings$width, function(width) {
     pooled_draws(fit, function(fit) under_wider_prior(fit, width))

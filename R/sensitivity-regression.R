@@ -29,7 +29,9 @@ error_sd.throughline_regression <- function(fit, response) {
 linear_predictor.throughline_regression <- function(fit, response, data) {
   model <- fit$models[[response]]
   coefficients <- rowMeans(model$draws)[seq_along(model$design$columns)]
-  model[c("family", "draws")] <- list(list(name = "gaussian", by_arm = FALSE), cbind(c(coefficients, 1)))
+  # A Gaussian model's mean is its predictor.
+  model$family <- list(name = "gaussian", by_arm = FALSE)
+  model$draws <- cbind(c(coefficients, 1))
   model$scale * drop(pointwise_core(fit, model, "mean", data, 1))
 }
 
@@ -55,7 +57,8 @@ confounding_slopes.throughline_regression <- function(fit, mediator, worlds) {
   design <- replace(
     core_design(model, fit, fit$sample$data), "response", list(normal_scores(fit, mediator))
   )
-  root <- cross_product_root(list(groups = run_core("cross_products", list(design = design, groups = 0))))
+  model$groups <- run_core("cross_products", list(design = design, groups = 0))
+  root <- cross_product_root(model)
   model$draws[seq_len(n_coefficients(model)), ] <-
     qr.solve(root[, -ncol(root), drop = FALSE], root[, ncol(root)], tol = 0)
   model[c("centre", "scale")] <- list(0, 1)
@@ -112,9 +115,10 @@ under_wider_prior.throughline_regression <- function(fit, width) {
   model <- outcome_model(fit)
   causes <- c(fit$variables$exposure, fit$variables$mediators)
   is_causal <- vapply(column_uses(model$design), function(names) any(names %in% causes), NA)
+  coefficients <- coefficient_draws(fit, standardized = fit$standardize)
   list(
     means = fit$means[draws, , drop = FALSE],
-    coefficients = coefficient_draws(fit, standardized = fit$standardize)[draws, is_causal, drop = FALSE]
+    coefficients = coefficients[draws, is_causal, drop = FALSE]
   )
 }
 

@@ -7,14 +7,15 @@ write_sensitivity_heading <- function(x, title) {
   ))
 }
 
-# A row for each setting and a column for each effect or term, or the reverse if there are many.
+# A row for each setting and a column for each effect or term, in as many blocks as that needs.
 write_by_setting <- function(table, setting, name = "effect") {
   cells <- character(nrow(table))
   for (rows in split(seq_len(nrow(table)), table[[name]])) {
     cells[rows] <- paste0(format_estimate(table[rows, ]), " (", format_interval(table[rows, ]), ")")
   }
   cells <- tapply(cells, list(in_order(format(table[[setting]])), in_order(table[[name]])), `[`, 1)
-  width <- max(1, (min(getOption("width"), 100) - 10) %/% (max(nchar(c(cells, colnames(cells)))) + 2))
+  widest <- max(nchar(c(cells, colnames(cells)))) + 2
+  width <- max(1, (min(getOption("width"), 100) - 8) %/% widest)
   for (columns in split(colnames(cells), (seq_len(ncol(cells)) - 1) %/% width)) {
     text <- c(stats::setNames(list(rownames(cells)), setting), as.data.frame(cells)[columns])
     writeLines(c("", paste0("  ", table_lines(text, FALSE))))
@@ -39,7 +40,8 @@ print.throughline_sensitivity_confounding <- function(x, ...) {
     }
     write_by_setting(own$table[shown, ], "rho")
     writeLines("")
-    write_wrapped(c(tipping_words(own$tipping, null_effect(x)), yardstick_words(own$yardstick)), 2, 4)
+    write_wrapped(tipping_words(own$tipping, null_effect(x)), 2, 4)
+    write_wrapped(yardstick_words(own$yardstick), 2, 4)
   }
   invisible(x)
 }
@@ -57,7 +59,8 @@ tipping_words <- function(tipping, null) {
     )
   )
   unclear <- ifelse(
-    tipping$unclear == 0, "even without confounding", paste("from rho =", format_rho(tipping$unclear))
+    tipping$unclear == 0, "even without confounding",
+    paste("from rho =", format_rho(tipping$unclear))
   )
   unclear <- paste0(" Its interval includes ", null, " ", unclear, ".")
   paste0(tipping$effect, " ", vanishes, ".", ifelse(is.na(tipping$unclear), "", unclear))
@@ -87,10 +90,10 @@ print.throughline_sensitivity_e_value <- function(x, ...) {
   names(text) <- c("Effect", "Path", "Ratio", interval, "E-value", "of limit")
   writeLines(c("", paste0("  ", table_lines(text, seq_along(text) <= 2)), ""))
   write_wrapped(paste(
-    "To explain an effect away, or to move its interval to 1, an unmeasured confounder needs a risk",
-    "ratio of at least the E-value with the outcome and with the exposure. For a direct or indirect",
-    "effect it is a confounder of mediator and outcome, and the second ratio is the one with the",
-    "exposure among people with the same mediator."
+    "To explain an effect away, or to move its interval to 1, an unmeasured confounder needs risk",
+    "ratios as large as the E-value with the outcome and with the exposure. For a direct or",
+    "indirect effect it is a confounder of mediator and outcome, and the second ratio is among",
+    "people with the same value of the mediator."
   ), 2)
   invisible(x)
 }
@@ -162,10 +165,11 @@ plot.throughline_sensitivity_confounding <- function(x, ...) {
   plot <- plot_curves(x, data, "rho")
   tipping$panel <- plot$data$panel[match(key(tipping), key(data))]
   tipping$estimate <- rep(null_effect(x), nrow(tipping))
-  strongest <- merge(x$yardstick[!duplicated(x$yardstick$mediator), ], tipping[c("mediator", "panel")])
+  strongest <- x$yardstick[!duplicated(x$yardstick$mediator), ]
+  strongest <- merge(merge(strongest, tipping[c("mediator", "panel")]), data.frame(side = c(-1, 1)))
   plot +
     ggplot2::geom_vline(
-      ggplot2::aes(xintercept = .data$rho), rbind(strongest, replace(strongest, "rho", -strongest["rho"])),
+      ggplot2::aes(xintercept = .data$side * .data$rho), strongest,
       linetype = "dashed", colour = "grey35"
     ) +
     ggplot2::geom_pointrange(
@@ -195,13 +199,14 @@ plot.throughline_sensitivity_prior <- function(x, ...) {
   check_dots_empty(...)
   plot_curves(x, x$table, "width") +
     ggplot2::scale_x_log10(breaks = unique(x$table$width)) +
-    ggplot2::labs(title = "Narrower and wider priors", x = "The priors' SDs, as a multiple of the fit's")
+    ggplot2::labs(title = "Narrower and wider priors", x = "The priors' SDs, over the fit's own")
 }
 
 #' @export
 plot.throughline_sensitivity_e_value <- function(x, ...) {
   check_dots_empty(...)
-  ggplot2::ggplot(x$table, ggplot2::aes(.data$e_value, in_order(paste(.data$label, " ", .data$effect)))) +
+  rows <- ggplot2::aes(.data$e_value, in_order(paste(.data$label, " ", .data$effect)))
+  ggplot2::ggplot(x$table, rows) +
     ggplot2::geom_vline(xintercept = 1, colour = "grey45") +
     ggplot2::geom_pointrange(
       ggplot2::aes(xmin = .data$e_value_limit, xmax = .data$e_value),

@@ -22,7 +22,7 @@
 #' @param to What to vary: `"confounding"`, `"e_value"`, `"cross_world"` or `"prior"`.
 #' @param ... Not used.
 #' @param mediator For `"confounding"`, the confounded mediator. By default, each in turn.
-#' @param rho For `"confounding"` and `"cross_world"`, the correlations at which to give the effects.
+#' @param rho For `"confounding"` and `"cross_world"`, the correlations to try.
 #'   By default, steps of 0.1 from -0.9 to 0.9, and of 0.2 from -1 to 1.
 #' @param widths For `"prior"`, the multipliers. By default 0.5, 2 and, for regressions, 10.
 #' @param type `"paths"`, `"all"` or `"average"`, as in [mediation_effects()].
@@ -90,9 +90,10 @@ as.data.frame.throughline_sensitivity <- function(x, row.names = NULL, optional 
   x$table
 }
 
-check_correlations <- function(rho, limit) {
-  if (!is.numeric(rho) || !length(rho) %in% 1:1000 || !isTRUE(all(abs(rho) <= limit))) {
-    stop_argument("rho", paste0("up to 1,000 numbers from -", limit, " to ", limit), rho)
+check_settings <- function(values, name, from, to) {
+  is_numbers <- is.numeric(values) && length(values) %in% 1:200
+  if (!is_numbers || !isTRUE(all(values >= from & values <= to))) {
+    stop_argument(name, paste("up to 200 numbers from", from, "to", to), values)
   }
 }
 
@@ -141,63 +142,4 @@ draw_limits <- function(draws, prob) {
   }
   limits <- apply(draws, 2, stats::quantile, 0.5 + c(-prob, prob) / 2, names = FALSE)
   data.frame(estimate = colMeans(draws), lower = limits[1, ], upper = limits[2, ], row.names = NULL)
-}
-
-vary_cross_world <- function(fit, request, rho = -5:5 / 5) {
-  check_correlations(rho, 1)
-  if (n_mediators(fit) != 2) {
-    stop_throughline(
-      "Only a fit with two mediators has a cross-world correlation, and this has {n_mediators(fit)}.",
-      "throughline_error_argument"
-    )
-  }
-  depends <- uses_cross_world(fit, request$weights)
-  worlds <- Filter(is_cross_world, rownames(request$weights))
-  draws <- chosen_draws(fit, all = !any(depends))
-  means <- pooled_draws(fit, function(fit) {
-    check_regressions(fit)
-    lapply(rho, function(correlation) {
-      changed <- if (any(depends)) {
-        potential_means(
-          fit, worlds,
-          draws = draws, correlation = correlation, budget = setting_budget * length(worlds)
-        )$draws
-      }
-      with_changed_means(fit, draws, changed)
-    })
-  })
-  draws <- lapply(means, contrast_draws, request$weights, request$scale)
-  list(table = cbind(settings_table(data.frame(rho), draws, request), depends = depends))
-}
-
-e_values <- function(fit, request) {
-  one <- completed_fits(fit)[[1]]
-  family <- if (!is.null(one[["models"]])) outcome_model(one)$family
-  is_count <- !is.null(family) && regression_families[[family$name]]$values == "counts"
-  if (identical(family$measure, "rmst")) {
-    stop_throughline(c(
-      "A restricted mean survival time has no E-value.",
-      i = "Use {.code at_horizon(fit, measure = \"survival\")} first."
-    ), "throughline_error_argument")
-  }
-  if (outcome_scale(fit) == "risk" || is_count) {
-    logs <- contrast_draws(fit$means, request$weights, "ratio")
-    basis <- paste("ratios of the", outcome_words(fit))
-  } else if (!is.null(family$measure)) {
-    logs <- contrast_draws(1 - fit$means, request$weights, "ratio")
-    basis <- paste("ratios of the risk of the event by time", format(family$horizon))
-  } else {
-    spread <- stats::sd(as.double(fit$sample$data[[fit$variables$outcome]]))
-    logs <- 0.91 * contrast_draws(fit$means, request$weights) / spread
-    basis <- paste("approximate risk ratios, exp(0.91 d), for effects of d SDs of", fit$variables$outcome)
-  }
-  table <- cbind(request$rows, draw_limits(exp(logs), request$prob))
-  table$e_value <- e_value(table$estimate)
-  table$e_value_limit <- e_value(pmin(pmax(table$lower, 1), table$upper))
-  list(table = table, basis = basis)
-}
-
-e_value <- function(ratio) {
-  ratio <- pmax(ratio, 1 / ratio)
-  ratio + sqrt(ratio * (ratio - 1))
 }

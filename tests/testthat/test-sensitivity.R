@@ -32,15 +32,15 @@ test_that("the cross-world correlation moves the effects as the closed form says
   formulas <- list(m2 ~ t + m1, y ~ t + m1 * m2)
   fit <- bayes_med_ordered(data, "t", c("m1", "m2"), "y", NULL, formulas, iter = 500, seed = 1)
   found <- sensitivity(fit, "cross_world")
-  draws <- parameter_draws(fit)
-  slope <- mean(apply(draws[, c("y:m1:m2", "m2:m1", "m1:sigma_reference", "m1:sigma_exposed")], 1, prod))
+  factors <- c("y:m1:m2", "m2:m1", "m1:sigma_reference", "m1:sigma_exposed")
+  slope <- mean(apply(parameter_draws(fit)[, factors], 1, prod))
   of <- function(effect) found$table$estimate[found$table$effect == effect]
   expect_equal(diff(of("I1(110)")), rep(0.2 * slope, 10))
   expect_equal(diff(of("I12(111)")), rep(-0.2 * slope, 10))
   expect_identical(unique(found$table$effect[found$table$depends]), c("I1(110)", "I12(111)"))
   expect_output(print(found), "No other effect")
   expect_s3_class(plot(found), "ggplot")
-  expect_refused(sensitivity(bayes_med_ordered(data, "t", "m1", "y"), "cross_world"), "two mediators")
+  expect_refused(sensitivity(bayes_med_ordered(data, "t", "m1", "y"), "cross_world"), "two med")
 })
 
 test_that("a wider prior takes GLOW500's direct coefficient to its maximum-likelihood value", {

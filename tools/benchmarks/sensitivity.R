@@ -18,7 +18,7 @@ against_medsens <- function(job, mediator, outcome, families) {
   models <- Map(function(formula, family) {
     if (family == "gaussian") lm(formula, jobs) else glm(formula, binomial("probit"), jobs)
   }, formulas, families)
-  peer <- mediation::mediate(models[[1]], models[[2]], treat = "treat", mediator = mediator, sims = 100)
+  peer <- mediation::mediate(models[[1]], models[[2]], 100, treat = "treat", mediator = mediator)
   baseline <- cpu_time(mediation::medsens(peer, rho.by = 0.1, effect.type = "both"), 1)
   report(job, cpu_time(sensitivity(fit)), baseline, 10)
 }
