@@ -25,7 +25,7 @@ sensitivity(
 
 \item{mediator}{For \code{"confounding"}, the confounded mediator. By default, each in turn.}
 
-\item{rho}{For \code{"confounding"} and \code{"cross_world"}, the correlations at which to give the effects.
+\item{rho}{For \code{"confounding"} and \code{"cross_world"}, the correlations to try.
 By default, steps of 0.1 from -0.9 to 0.9, and of 0.2 from -1 to 1.}
 
 \item{widths}{For \code{"prior"}, the multipliers. By default 0.5, 2 and, for regressions, 10.}
