@@ -99,15 +99,13 @@ relative_loadings <- function(fit, mediator, rho) {
   rho / sqrt(1 - rho^2 * revealed)
 }
 
-# `table` and `draws` cover one mediator and the whole grid.
+# A row for each effect that can change. `table` and `draws` cover one mediator and the whole grid.
 tipping_points <- function(table, draws, request) {
   rho <- unique(table$rho)
   null <- as.numeric(is_multiplicative(request$scale))
+  rounding <- 1e-9 * max(abs(draws[[1]]))
   rows <- lapply(seq_len(nrow(request$rows)), function(effect) {
     curves <- vapply(draws, function(own) own[, effect], numeric(nrow(draws[[1]])))
-    if (max(abs(curves - curves[, 1])) <= 1e-9 * max(abs(unlist(lapply(draws, colMeans))))) {
-      return(NULL)
-    }
     own <- table[seq(effect, nrow(table), nrow(request$rows)), ]
     roots <- nearest_roots(t(own[c("estimate", "lower", "upper")]) - null, rho)
     by_draw <- nearest_roots(curves, rho)
@@ -115,11 +113,12 @@ tipping_points <- function(table, draws, request) {
     ends <- ifelse(abs(curves[, 1]) < abs(curves[, length(rho)]), -1, 1)
     limits <- draw_limits(cbind(ifelse(is.na(by_draw), ends, by_draw)), request$prob)
     is_clear <- excludes_zero(own[own$rho == 0, c("lower", "upper")] - null)
-    cbind(
+    row <- cbind(
       own[1, c("mediator", "effect", "label")],
       rho = roots[[1]], limits[c("lower", "upper")],
       unclear = if (is_clear) roots[-1][order(abs(roots[-1]))[1]] else 0
     )
+    row[max(abs(curves - curves[, 1])) > rounding, ]
   })
   do.call(rbind, rows)
 }

@@ -156,7 +156,7 @@ plot_curves <- function(result, data, x) {
 #' @export
 plot.throughline_sensitivity_confounding <- function(x, ...) {
   check_dots_empty(...)
-  tipping <- x$tipping %||% cbind(x$table[0, ], unclear = numeric())
+  tipping <- x$tipping
   key <- function(table) paste(table$mediator, table$effect)
   data <- x$table[key(x$table) %in% key(tipping) | nrow(tipping) == 0, ]
   if (length(unique(data$mediator)) > 1) {
@@ -166,12 +166,14 @@ plot.throughline_sensitivity_confounding <- function(x, ...) {
   tipping$panel <- plot$data$panel[match(key(tipping), key(data))]
   tipping$estimate <- rep(null_effect(x), nrow(tipping))
   strongest <- x$yardstick[!duplicated(x$yardstick$mediator), ]
-  strongest <- merge(merge(strongest, tipping[c("mediator", "panel")]), data.frame(side = c(-1, 1)))
+  strongest <- merge(strongest, tipping[c("mediator", "panel")])
   plot +
-    ggplot2::geom_vline(
-      ggplot2::aes(xintercept = .data$side * .data$rho), strongest,
-      linetype = "dashed", colour = "grey35"
-    ) +
+    lapply(c(-1, 1), function(side) {
+      ggplot2::geom_vline(
+        ggplot2::aes(xintercept = side * .data$rho), strongest,
+        linetype = "dashed", colour = "grey35"
+      )
+    }) +
     ggplot2::geom_pointrange(
       ggplot2::aes(xmin = .data$lower, xmax = .data$upper), tipping[!is.na(tipping$rho), ],
       colour = plot_colours[[2]], size = 0.3, linewidth = 0.8

@@ -121,3 +121,17 @@ test_that("imputations are pooled", {
   expect_equal(estimates(fit), rowMeans(sapply(fit$imputations, estimates)))
   expect_equal(estimates(fit, "prior"), rowMeans(sapply(fit$imputations, estimates, "prior")))
 })
+
+test_that("a fit with no covariates, or one that cannot change, prints and plots", {
+  withr::local_pdf(NULL)
+  fit_with <- function(formula) {
+    suppressWarnings(bayes_med_ordered(
+      heterogeneous_simulated, "therapy", "coping", "wellbeing",
+      formulas = list(formula), iter = 500, seed = 1
+    ))
+  }
+  expect_no_warning(print(plot(sensitivity(fit_with(coping ~ therapy)))))
+  found <- sensitivity(fit_with(coping ~ age))
+  expect_output(print(found), "No effect can change")
+  expect_no_warning(print(plot(found)))
+})
