@@ -86,7 +86,8 @@ for (method in eval(formals(hmbart)$method)) {
     draws <- posterior::as_draws_df(fit)
     df <- draws[["m:df"]] %||% Inf
     errors <- (data$m[4] - means[, 4]) / draws$`m:sigma`
-    expect_equal(log_lik(fit, response = "m")[, 4], dt(errors, df, log = TRUE) - log(draws$`m:sigma`))
+    expected <- dt(errors, df, log = TRUE) - log(draws$`m:sigma`)
+    expect_equal(log_lik(fit, response = "m")[, 4], expected)
     simulated <- (posterior_predict(fit, response = "m", seed = 1) - means) / draws$`m:sigma`
     expect_gt(ks.test(pt(simulated, df), "punif")$p.value, 1e-4)
     expect_s3_class(suppressWarnings(loo(fit)), "loo")
