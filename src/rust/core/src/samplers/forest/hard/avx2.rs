@@ -142,6 +142,10 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "iterators can move the totals out of registers"
+    )]
     fn with_sums<const N: usize>(self, simd: V3, pending: Option<(&[u8], __m256i)>) -> i64 {
         let V3 { avx, avx2, .. } = simd;
         let (residuals, _) =
@@ -167,14 +171,16 @@ impl Pass<'_> {
                     widen(simd, marks[turn][vector]),
                 );
                 marked = avx2._mm256_add_epi32(marked, avx2._mm256_and_si256(residual, marks));
-                for (leaf, total) in (first..).zip(&mut totals) {
-                    let mask = avx2._mm256_cmpeq_epi32(leaves, avx._mm256_set1_epi32(leaf as i32));
-                    *total = avx2._mm256_add_epi32(*total, avx2._mm256_and_si256(residual, mask));
+                for leaf in 0..N {
+                    let mask = avx2
+                        ._mm256_cmpeq_epi32(leaves, avx._mm256_set1_epi32((first + leaf) as i32));
+                    totals[leaf] =
+                        avx2._mm256_add_epi32(totals[leaf], avx2._mm256_and_si256(residual, mask));
                 }
             }
         }
-        for (sum, &total) in self.sums[..N].iter_mut().zip(&totals) {
-            *sum += add_lanes(simd, total);
+        for leaf in 0..N {
+            self.sums[leaf] += add_lanes(simd, totals[leaf]);
         }
         add_lanes(simd, marked)
     }
