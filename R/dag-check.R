@@ -86,9 +86,10 @@ check_independences <- function(dag) {
   list(
     doubts = if (nrow(failed) > 0) {
       doubt("dag_independences", c(
-        "The data contradict {nrow(failed)} of the {nrow(tests)} independence{?s} that the DAG",
-        "implies, after Holm's correction. It may lack an arrow, or a common cause, between",
-        "{pairs}."
+        "The data contradict",
+        if (nrow(tests) == 1) "the one independence" else "{nrow(failed)} of the {nrow(tests)}",
+        if (nrow(tests) > 1) "independences", "that the DAG implies, after Holm's correction.",
+        "It may lack an arrow, or a common cause, between {pairs}."
       ))
     },
     independences = tests,
@@ -122,9 +123,10 @@ independence_verdict <- function(check) {
   if (n_tested == 0) {
     "The DAG implies no independence that these data can test."
   } else {
+    failures <- if (n_failed == 0) "none fails" else plain_text("{n_failed} fail{?s/}")
     plain_text(c(
-      "{n_tested} implied independence{?s} {?was/were} tested, and {cli::no(n_failed)} ",
-      "{?fails/fails/fail} after Holm's correction."
+      "{n_tested} implied independence{?s} {?was/were} tested, and {failures} after Holm's ",
+      "correction."
     ))
   }
 }

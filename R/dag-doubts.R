@@ -117,17 +117,18 @@ selection_doubts <- function(dag, exposure, outcome) {
   }
 }
 
-# The DAG itself may say that the effect asked for is zero.
+# The DAG itself may say that the effect asked for is zero. cli's markup would cost a quick fit more
+# than all its graph work.
 null_effect_doubts <- function(dag, exposure, outcome, effect) {
   if (!outcome %in% descendants(dag$arrows, exposure)) {
     doubt("dag_no_effect", c(
-      "The DAG has no causal path from {.var {exposure}} to {.var {outcome}}, so it says that the",
+      "The DAG has no causal path from `{exposure}` to `{outcome}`, so it says that the",
       "effect is zero. An estimate away from zero counts against the DAG. Add the arrow if you",
       "think an effect possible."
     ))
   } else if (effect == "direct" && !dag$arrows[exposure, outcome]) {
     doubt("dag_no_effect", c(
-      "The DAG has no arrow from {.var {exposure}} to {.var {outcome}}, so it says that the direct",
+      "The DAG has no arrow from `{exposure}` to `{outcome}`, so it says that the direct",
       "effect is zero. An estimate away from zero counts against the DAG. Add the arrow if you",
       "think a direct effect possible."
     ))
