@@ -103,5 +103,6 @@ label_size <- function(labels, layout) {
   points <- rbind(layout$boxes[c("x", "y")], layout$curves[c("x", "y")])
   width <- 160 * layout$width / (diff(range(points$x)) + layout$width)
   height <- 90 * layout$height / (diff(range(points$y)) + layout$height)
-  max(1.5, min(4, width / (0.63 * max(nchar(unlist(lines), "width"))), height / max(lengths(lines))))
+  longest <- max(nchar(unlist(lines), "width"))
+  max(1.5, min(4, width / (0.63 * longest), height / max(lengths(lines))))
 }
