@@ -17,7 +17,8 @@ new_design <- function(formula, data, mediators) {
   factors_of <- function(variable, every_level = FALSE) {
     blocks <- lapply(split_product(variable, names(data)), function(expression) {
       key <- deparse1(expression, backtick = TRUE)
-      pieces[[key]] <<- pieces[[key]] %||% new_piece(expression, data, environment(formula), mediators)
+      pieces[[key]] <<- pieces[[key]] %||%
+        new_piece(expression, data, environment(formula), mediators)
       block <- piece_factors(pieces[[key]], key, every_level)
       factors[vapply(block, `[[`, "", "key")] <<- block
       lapply(block, function(factor) match(factor$key, names(factors)))
@@ -92,7 +93,7 @@ piece_factors <- function(piece, key, every_level) {
 
 multiply_pieces <- function(blocks, variable) {
   if (any(lengths(blocks) != 1)) {
-    stop_formula("{.code {deparse1(variable)}} must multiply single numbers: use {.code :} instead.")
+    stop_formula("{.code {deparse1(variable)}} must multiply plain numbers: use {.code :}.")
   }
   stats::setNames(list(unlist(blocks, use.names = FALSE)), "")
 }
@@ -123,13 +124,14 @@ standardise_design <- function(design, data) {
     without <- column_keys(lapply(seq_along(column), function(index) column[-index]))
     column[!without %in% keys]
   }))
-  scalings <- Map(factor_scaling, factor_values(design, data), !seq_along(design$factors) %in% needed)
+  can_centre <- !seq_along(design$factors) %in% needed
+  scalings <- Map(factor_scaling, factor_values(design, data), can_centre)
   design$factors <- Map(replace, design$factors, list(c("centre", "scale", "origin")), scalings)
   design
 }
 
 column_keys <- function(columns) {
-  key <- function(column) paste(if (length(column) > 1) sort.int(column) else column, collapse = " ")
+  key <- \(column) paste(if (length(column) > 1) sort.int(column) else column, collapse = " ")
   vapply(columns, key, "", USE.NAMES = FALSE)
 }
 

@@ -12,7 +12,7 @@ regression_doubts <- function(fit) {
 check_residual_variation <- function(model, has_variation) {
   if (!has_variation) {
     stop_input(c(
-      "{.var {model$response}} is an exact function of its predictors, so nothing is left to model.",
+      "{.var {model$response}} is an exact function of its predictors, so it cannot be modelled.",
       i = "Leave out the columns that it was computed from or, if there are few rows, some terms."
     ))
   }
@@ -68,7 +68,8 @@ separation_doubt <- function(model, fit) {
   drift <- abs(model$drift %||% 0)
   if (max(drift) > 0.02) {
     terms <- rownames(coefficient_units(model, TRUE)$map)[drift > 0.2 * max(drift)]
-    terms <- if (length(terms) > 1) grep("(Intercept)", terms, fixed = TRUE, invert = TRUE, value = TRUE) else terms
+    is_intercept <- endsWith(terms, "(Intercept)")
+    terms <- terms[!is_intercept | all(is_intercept)]
     doubt("separation", c(
       "{.var {model$response}} is predicted perfectly in some rows (separation), so only the prior",
       "limits the {cli::qty(terms)}coefficient{?s} of {.var {terms}}. Merge sparse categories, or",
@@ -119,7 +120,8 @@ domain_doubt <- function(model, fit) {
     }
     limits <- range(mediator_grid(mediator, piece, fit$sample)$points)
     outside <- stats::pnorm(limits[1]) + stats::pnorm(-limits[2])
-    if (length(mediator$design$offsets) == 0 && is.null(fit$sample$levels[[piece$uses]]) && outside > 0.02) {
+    is_plain <- length(mediator$design$offsets) == 0 && is.null(fit$sample$levels[[piece$uses]])
+    if (is_plain && outside > 0.02) {
       doubt("domain", c(
         "The Gaussian model puts about {round(100 * outside)}% of {.var {piece$uses}} beyond its",
         "observed range, where {.code {piece$label}} is not always defined and is held at its last",

@@ -112,10 +112,11 @@ new_family <- function(name, sample, response, survival) {
   column <- sample$data[[response]]
   problem <- range_problem(name, column, !is.null(sample$levels[[response]]))
   if (!is.null(problem)) {
+    usual <- stats::setNames(list(default_family(response, sample)), response)
     stop_input(c(
       "{.var {response}} cannot have the {regression_families[[name]]$label} family: {problem}.",
       i = "Correct the column, or give it another family, as in
-           {.code family = {deparse1(stats::setNames(list(default_family(response, sample)), response))}}."
+           {.code family = {deparse1(usual)}}."
     ))
   }
   switch(name,

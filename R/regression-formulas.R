@@ -82,7 +82,8 @@ check_causal_order <- function(formula, response, responses) {
   if (length(misplaced) > 0) {
     stop_formula(c(
       "The model of {.var {response}} uses {.var {misplaced}}, which breaks the causal order.",
-      i = "A model can use only what comes before its variable: {paste(responses, collapse = ' -> ')}."
+      i = "A model can use only what comes before its variable:
+           {paste(responses, collapse = ' -> ')}."
     ))
   }
 }

@@ -141,9 +141,13 @@ core_world <- function(world, n_mediators, fixed) {
 group_means.throughline_regression <- function(fit, groups, worlds, population = FALSE, at = NULL,
                                                ...) {
   check_regressions(fit)
+  # Each group gets its share of what the fit itself could spend on as many worlds.
+  share <- min(1, length(worlds) / ncol(fit$means)) / nrow(fit$sample$data)
   Map(function(rows, index) {
+    budget <- gformula_budget * max(share * length(rows), 0.01)
     seed <- as.double(fit$sampler$seed) + index
-    potential_means(fit, worlds, rows, population, at, seed = seed)$draws
+    seed <- seed
+    potential_means(fit, worlds, rows, population, at, budget = budget, seed = seed)$draws
   }, groups, seq_along(groups))
 }
 

@@ -122,7 +122,8 @@ sample_model <- function(model, stream, frame, cores) {
     family = model$family
   )
   if (model$family$name == "gaussian") {
-    input$groups <- lapply(model$groups, \(group) list(cross_products = group * !sampler$prior_only))
+    weight <- !sampler$prior_only
+    input$groups <- lapply(model$groups, function(group) list(cross_products = weight * group))
     input$start <- c(model$least_squares$coefficients, max(model$least_squares$sd))
     task <- "sample_gaussian"
   } else {

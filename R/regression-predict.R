@@ -37,7 +37,9 @@ check_possible <- function(model, codes) {
     !is.na(codes) & codes >= 0 & codes == round(codes)
   )
   if (!all(possible)) {
-    stop_input("{.var {model$response}} has values that its {family_traits(model)$label} model cannot give.")
+    stop_input(
+      "{.var {model$response}} has values that its {family_traits(model)$label} model cannot give."
+    )
   }
 }
 

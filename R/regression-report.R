@@ -35,7 +35,7 @@ summary_sections.throughline_regression <- function(fit, prob) {
 
 gformula_words <- function(fit) {
   if (fit$simulation_error == 0) {
-    return("Potential outcomes were computed without simulation, by closed forms, sums or quadrature.")
+    return("Potential outcomes were computed exactly, by closed forms, sums or quadrature.")
   }
   sprintf(
     "Potential outcomes were simulated, with an error of at most %.1f%% of a posterior SD.",
@@ -83,8 +83,9 @@ prior_words <- function(fit) {
   given <- table[!is_default, ]
   groups <- split(given, factor(given$prior, unique(given$prior)))
   listed <- vapply(groups, function(group) {
-    terms <- if (nrow(group) > 4) paste(nrow(group), "parameters") else paste0(group$term, " (", group$model, ")")
-    cli::format_inline("{group$prior[1]} for {terms}")
+    terms <- paste0(group$term, " (", group$model, ")")
+    terms <- if (length(terms) > 4) paste(length(terms), "parameters") else terms
+    paste(group$prior[1], "for", cli::ansi_collapse(terms))
   }, "")
   c(
     if (nrow(given) > 0) {

@@ -74,7 +74,8 @@ test_that("the published dental analysis matches an independent sampler", {
 
 test_that("g-computation of the logistic dental model is exact under three couplings", {
   fit <- fit_dental(chains = 1, iter = 4)
-  peers <- Map(glm, dental_formulas, c("binomial", "gaussian", "binomial"), list(real_data("dental")))
+  families <- c("binomial", "gaussian", "binomial")
+  peers <- Map(glm, dental_formulas, families, list(real_data("dental")))
   for (index in 1:3) {
     fit <- at_estimates(fit, names(fit$models)[index], peers[[index]])
   }

@@ -154,3 +154,13 @@ test_that("the Bayesian bootstrap adds the variance that theory gives", {
   expected <- mean(rowMeans((people - rowMeans(people))^2)) / (nrow(data) + 1)
   expect_lt(abs(mean(added^2) - expected), 4.5 * sd(added^2) / sqrt(4000))
 })
+
+test_that("a count too large to sum over, in one row, is simulated instead", {
+  data <- chain_data(list(m = "poisson", y = "logistic"))
+  data$w <- c(2000, rep(1, 199))
+  data$m[1] <- 2000
+  formulas <- list(m ~ t + offset(log(w)), y ~ t + log(m + 1))
+  fit <- fit_chain(list(m = "poisson", y = "logistic"), formulas, data, iter = 60)
+  expect_gt(fit$simulation_error, 0)
+  expect_plain_means(fit, data, formulas)
+})

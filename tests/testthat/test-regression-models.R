@@ -66,19 +66,23 @@ test_that("units and origins change the effects by the unit alone", {
       effect_draws(fit)[1:5, ]
     }
     unit <- if (outcome == "gaussian") 1e6 else 1
-    moved <- transform(data, x = x * 1e-6, m1 = m1 + 1e6, m2 = m2 * 1e6, y = y * unit + 1, t = t + 1)
+    moved <- transform(data, x = x * 1e-6, m1 = m1 + 1e6, m2 = m2 * 1e6, t = t + 1)
+    moved$y <- data$y * unit + 1
     expect_equal(effects(moved) / unit, effects(data), tolerance = 1e-4)
   }
 })
 
 test_that("the prior alone is returned, in the units in which it was given", {
-  data <- transform(chain_data(list(m = "logistic", y = "gaussian")), x = 10 * x + 50, y = 7 * y + 3)
+  data <- chain_data(list(m = "logistic", y = "gaussian"))
+  data <- transform(data, x = 10 * x + 50, y = 7 * y + 3)
   prior <- priors(
     coefficients = prior_normal(0.01, 0.02), intercept = prior_normal(-1, precision = 4),
     sigma = prior_exponential(0.5),
     terms = list(g = prior_normal(1, 0.1), y = list(`m:t` = prior_student_t(9, 2, 0.3)))
   )
-  fit <- quiet_ordered(data, "t", "m", "y", c("x", "g"), prior = prior, prior_only = TRUE, iter = 4000)
+  fit <- quiet_ordered(
+    data, "t", "m", "y", c("x", "g"), prior = prior, prior_only = TRUE, iter = 4000
+  )
   expected <- list(
     "m:(Intercept)" = c(-1, 0.5), "m:x" = c(0.01, 0.02), "m:gc" = c(1, 0.1), "y:sigma" = c(2, 2),
     "y:(Intercept)" = c(-1, 0.5), "y:m" = c(0.01, 0.02), "y:t:m" = c(2, 0.3 * sqrt(9 / 7))
@@ -131,7 +135,8 @@ test_that("simulated values have the model's mean, and a hurdle's share of zeros
 })
 
 test_that("a subsample estimates leave-one-out", {
-  fit <- quiet_ordered(chain_data(list(m = "gaussian", y = "logistic"), n = 600), "t", "m", "y", "x")
+  data <- chain_data(list(m = "gaussian", y = "logistic"), n = 600)
+  fit <- quiet_ordered(data, "t", "m", "y", "x")
   part <- withr::with_seed(1, loo(fit, observations = 100))$estimates["elpd_loo", ]
   whole <- loo(fit)$estimates["elpd_loo", "Estimate"]
   expect_lt(abs(part[["Estimate"]] - whole), 4.5 * part[["subsampling SE"]])

@@ -54,7 +54,7 @@ dental_by_rstanarm <- function() {
   }, dental_formulas, c("binomial", "gaussian", "binomial"))
 }
 ours <- cpu_time(fit_dental(), 5)
-report("Dental, logistic: rstanarm's regressions alone (s)", ours, cpu_time(dental_by_rstanarm()), 20)
+report("Dental, logistic: rstanarm's regressions (s)", ours, cpu_time(dental_by_rstanarm()), 20)
 report("Dental, logistic: or else half a second (s)", ours, 0.5, 1)
 
 rows <- 1e6
@@ -78,6 +78,7 @@ rm(large)
 jobs <- example_data("jobs")
 jobs$work <- as.integer(jobs$work1) - 1
 covariates <- c("econ_hard", "sex", "age")
+by_ours <- \(mediator, outcome) bayes_med_ordered(jobs, "treat", mediator, outcome, covariates)
 by_mediate <- function(mediator, outcome) {
   regress <- function(response, causes) {
     formula <- stats::reformulate(c(causes, covariates), response)
@@ -97,7 +98,7 @@ for (outcome in names(outcomes)) {
   for (mediator in names(mediators)) {
     report(
       sprintf("JOBS II, %s mediator, %s outcome: mediate() (s)", mediator, outcome),
-      cpu_time(bayes_med_ordered(jobs, "treat", mediators[[mediator]], outcomes[[outcome]], covariates)),
+      cpu_time(by_ours(mediators[[mediator]], outcomes[[outcome]])),
       cpu_time(by_mediate(mediators[[mediator]], outcomes[[outcome]]), 1), 10
     )
   }

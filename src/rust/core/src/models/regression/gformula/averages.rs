@@ -28,7 +28,7 @@ pub(super) struct Averages {
     /// Draws by worlds.
     pub means: DMatrix<f64>,
     /// As `Integrator::widest_sum`.
-    pub widest_sum: Option<usize>,
+    pub widest_sum: usize,
 }
 
 impl Averager<'_> {
@@ -40,7 +40,7 @@ impl Averager<'_> {
         draws: &[usize],
         rng: &mut Stream,
         mut visit: impl FnMut(usize, usize, &[Block], &mut Stream),
-    ) -> Result<Option<usize>> {
+    ) -> Result<usize> {
         let worlds: Vec<_> = self
             .request
             .worlds
@@ -90,8 +90,8 @@ impl Averager<'_> {
     /// Runs `task` on batches of all the draws, in parallel, and stacks its rows.
     pub fn in_batches(
         &self,
-        task: impl Fn(&[usize], &mut Stream) -> Result<Averages> + Sync,
-    ) -> Result<Averages> {
+        task: impl Fn(&[usize], &mut Stream) -> Result<DMatrix<f64>> + Sync,
+    ) -> Result<DMatrix<f64>> {
         let draws: Vec<usize> = (0..self.system.draws()).collect();
         let batches: Vec<&[usize]> = draws.chunks(BATCH).collect();
         self.run.expect(batches.len());
@@ -101,13 +101,12 @@ impl Averager<'_> {
                 let part = task(batches[batch], rng);
                 self.run.advance(1).and(part)
             })?;
-        let entry = |draw: usize, world| parts[draw / BATCH].means[(draw % BATCH, world)];
-        Ok(Averages {
-            means: DMatrix::from_fn(draws.len(), self.request.worlds.len(), entry),
-            widest_sum: parts
-                .iter()
-                .try_fold(0, |most, part| Some(part.widest_sum?.max(most))),
-        })
+        let entry = |draw: usize, world| parts[draw / BATCH][(draw % BATCH, world)];
+        Ok(DMatrix::from_fn(
+            draws.len(),
+            self.request.worlds.len(),
+            entry,
+        ))
     }
 
     /// Up to `count` draws, spread evenly over the chains.

@@ -67,8 +67,8 @@ pub(super) struct Integrator<'a> {
     confounded: Option<Step>,
     scores: [Scores; 2],
     total: Block,
-    /// The most values that a sum has had. `None` once one has had too many to list.
-    pub widest_sum: Option<usize>,
+    /// The most values that a sum has had. One with too many to list gives NaN.
+    pub widest_sum: usize,
 }
 
 impl<'a> Integrator<'a> {
@@ -88,7 +88,7 @@ impl<'a> Integrator<'a> {
             draw: 0,
             scores: Default::default(),
             total: ZEROS,
-            widest_sum: Some(0),
+            widest_sum: 0,
         }
     }
 
@@ -245,11 +245,9 @@ impl<'a> Integrator<'a> {
     fn masses(&mut self, step: Step) -> Vec<Block> {
         let linear = self.mediator_predictors(step);
         let masses = self.family(step.mediator).masses(self.given(step, &linear));
-        self.widest_sum = self
-            .widest_sum
-            .zip(masses.as_ref())
-            .map(|(most, list)| most.max(list.len()));
-        masses.unwrap_or_default()
+        let masses = masses.unwrap_or_else(|| vec![[f64::NAN; WIDTH]]);
+        self.widest_sum = self.widest_sum.max(masses.len());
+        masses
     }
 
     fn add_outcome(&mut self, linear: &Linear, share: f64, weight: &Block) {

@@ -48,32 +48,35 @@ pub fn potential_means(
     } else {
         everyone.condensed(system.degree_in_people(), run)?
     };
-    let mut plan = Plan::exact(system, &people, request, run)?;
-    if plan.is_exact() && plan.work(request) * people.padded() <= request.budget {
+    let carry_out = |mut plan: Plan| {
+        let is_exact = plan.is_exact() && plan.work(request) * people.padded() <= request.budget;
+        if !is_exact {
+            plan.lighten(request);
+        }
         let averager = Averager {
             system,
             plan: &plan,
             request,
             run,
         };
-        let exact = averager
-            .in_batches(|draws, rng| averager.average(&people, draws, request.population, rng))?;
-        // A count can still turn out to have too many values, in a row that no trial saw.
-        if exact.widest_sum.is_some() {
-            return Ok(Means {
-                draws: exact.means,
-                error: 0.0,
-            });
+        if !is_exact {
+            return simulation::simulate(averager, everyone);
         }
+        let of_batch = |draws: &[usize], rng: &mut _| {
+            Ok(averager
+                .average(&people, draws, request.population, rng)?
+                .means)
+        };
+        Ok(Means {
+            draws: averager.in_batches(of_batch)?,
+            error: 0.0,
+        })
+    };
+    let mut plan = Plan::exact(system, &people, request, run)?;
+    let means = carry_out(plan.clone())?;
+    // A count can have too many values to list, in a row that no trial saw.
+    if means.draws.iter().any(|mean| mean.is_nan()) && plan.simulate_counts(system) {
+        return carry_out(plan);
     }
-    plan.lighten(system, request);
-    simulation::simulate(
-        Averager {
-            system,
-            plan: &plan,
-            request,
-            run,
-        },
-        everyone,
-    )
+    Ok(means)
 }

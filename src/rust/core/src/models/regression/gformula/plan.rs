@@ -14,7 +14,7 @@ use crate::{Result, Run};
 
 const NODE_COUNTS: [usize; 13] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64];
 /// The evaluations for each person and draw that simulation keeps of an exact plan.
-const LIGHT_WORK: f64 = 512.0;
+const LIGHT_WORK: f64 = 1000.0;
 /// An error of this share of the means' posterior SD is always small enough.
 const RELATIVE_TOLERANCE: f64 = 1e-3;
 const TRIAL_DRAWS: usize = 24;
@@ -101,7 +101,10 @@ impl Plan {
                 rules: vec![Rule::Simulate; plan.rules.len()],
             };
             alone.rules[index] = Rule::Sum(0);
-            plan.rules[index] = trial(&alone)?.widest_sum.map_or(Rule::Simulate, Rule::Sum);
+            let Averages { means, widest_sum } = trial(&alone)?;
+            if !means.sum().is_nan() {
+                plan.rules[index] = Rule::Sum(widest_sum);
+            }
         }
         if plan.work(request) * 3_f64.powi(others.len() as i32) > affordable {
             return Ok(plan);
@@ -134,13 +137,19 @@ impl Plan {
         request.worlds.iter().map(in_world).sum::<f64>() * width(self.rules.len() - 1)
     }
 
-    /// Simulates until little work is left. Short sums stay longest, as their noise is the worst.
-    pub fn lighten(&mut self, system: &System, request: &Request) {
+    /// Gives up the sums over counts, and says whether there were any.
+    pub fn simulate_counts(&mut self, system: &System) -> bool {
+        let mut changed = false;
         for (index, rule) in self.rules.iter_mut().enumerate() {
             if matches!(rule, Rule::Sum(_)) && system.support(index) == Support::Counts {
-                *rule = Rule::Simulate;
+                (*rule, changed) = (Rule::Simulate, true);
             }
         }
+        changed
+    }
+
+    /// Simulates until little work is left. Short sums stay longest, as their noise is the worst.
+    pub fn lighten(&mut self, request: &Request) {
         while self.work(request) > LIGHT_WORK {
             let wide = self.rules.iter_mut().filter(|rule| rule.width() > 1);
             match wide.max_by_key(|rule| (matches!(rule, Rule::Nodes(_)), rule.width())) {

@@ -6,7 +6,7 @@
 
 use nalgebra::{DMatrix, DVector, RowDVector};
 
-use super::averages::{Averager, Averages, Totals};
+use super::averages::{Averager, Totals};
 use super::people::People;
 use super::Means;
 use crate::numerics::block::{block, Block, WIDTH, ZEROS};
@@ -39,7 +39,7 @@ pub(super) fn simulate(averager: Averager, people: &People) -> Result<Means> {
         totals.means()
     };
     let plain = average_central(&mut |counts| counts);
-    let averages = averager.in_batches(|draws, rng| {
+    let draws = averager.in_batches(|draws, rng| {
         let mut means = simulation.differences(draws, size, rng)?;
         for mut row in means.row_iter_mut() {
             if averager.request.population {
@@ -49,13 +49,10 @@ pub(super) fn simulate(averager: Averager, people: &People) -> Result<Means> {
                 row += &plain;
             }
         }
-        Ok(Averages {
-            means,
-            widest_sum: None,
-        })
+        Ok(means)
     })?;
     Ok(Means {
-        draws: averages.means,
+        draws,
         error: draw_noise.hypot(centre_noise),
     })
 }
@@ -93,10 +90,10 @@ impl Simulation<'_> {
         Ok(DMatrix::from_fn(draws.len(), means.ncols(), difference))
     }
 
-    /// The people whom the budget allows in one draw.
+    /// The people whom the budget allows in one draw, but enough for most simulations.
     fn affordable(&self) -> f64 {
         let Averager { plan, request, .. } = self.averager;
-        request.budget / plan.work(request)
+        (request.budget / plan.work(request)).max(1000.0)
     }
 
     /// The size of sample that makes the noise small, each contrast's posterior SD, and the noise.
