@@ -2,7 +2,8 @@
 
 #' Arguments of the tools that read heterogeneous effects
 #'
-#' @param fit,hmbart_obj A fit of [hmbart()].
+#' @param fit A fit of [hmbart()].
+#' @param hmbart_obj A fit of [hmbart()].
 #' @param effects Any of `"NDE"`, `"NIE"`, `"TE"`, `"TDE"` and `"PIE"`.
 #' @param moderators Names of covariates. By default, all.
 #' @param prob The probability in each credible interval.

@@ -30,6 +30,8 @@ dependenceplot(
 )
 }
 \arguments{
+\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
 \item{varname}{The name of a covariate.}
 
 \item{categorical}{Whether to treat its values as categories. Factors and covariates with two

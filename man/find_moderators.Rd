@@ -7,6 +7,8 @@
 find_moderators(fit, effects = c("NDE", "NIE"), moderators = NULL, prob = 0.95)
 }
 \arguments{
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
 \item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
 
 \item{moderators}{Names of covariates. By default, all.}

@@ -4,7 +4,9 @@
 \alias{heterogeneity_arguments}
 \title{Arguments of the tools that read heterogeneous effects}
 \arguments{
-\item{fit, hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
+\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
 
 \item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
 

@@ -19,6 +19,8 @@ moderationpredict(
 )
 }
 \arguments{
+\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
 \item{NDE_moderator_names, NIE_moderator_names}{Names of covariates. By default, the columns of
 the values.}
 

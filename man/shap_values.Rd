@@ -17,11 +17,13 @@ shapplot(
 )
 }
 \arguments{
-\item{fit, hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
 
 \item{effect}{\code{"NIE"}, \code{"NDE"}, \code{"TE"}, \code{"TDE"} or \code{"PIE"}.}
 
 \item{seed}{Picks the rows on which the trees' splits are chosen in a large sample.}
+
+\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
 
 \item{moderator_names}{The covariates to show. By default, the 12 most important.}
 

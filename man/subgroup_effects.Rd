@@ -13,6 +13,8 @@ subgroup_effects(
 )
 }
 \arguments{
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
 \item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
 
 \item{moderators}{Names of covariates. By default, all.}

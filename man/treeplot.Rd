@@ -26,6 +26,8 @@ subgroupplot(
 )
 }
 \arguments{
+\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+
 \item{moderator_names}{The covariates on which the tree may split. By default, all.}
 
 \item{cp}{A split must explain this share of the estimates' variance; see
