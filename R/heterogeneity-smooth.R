@@ -52,6 +52,9 @@ spline_columns <- function(column, df, n) {
   if (length(values) == 1) {
     return(matrix(0, length(column), 0))
   }
+  if (df == 1 || length(values) == 2) {
+    return(matrix(column))
+  }
   knots <- stats::quantile(values, seq(0, 1, length.out = min(df + 1, length(values))))
   ends <- c(1, length(knots))
   unclass(splines::ns(column, knots = knots[-ends], Boundary.knots = knots[ends]))

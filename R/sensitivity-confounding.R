@@ -106,33 +106,35 @@ tipping_points <- function(table, draws, request) {
   rounding <- 1e-9 * max(abs(draws[[1]]))
   rows <- lapply(seq_len(nrow(request$rows)), function(effect) {
     curves <- vapply(draws, function(own) own[, effect], numeric(nrow(draws[[1]])))
+    if (max(abs(curves[, c(2, length(rho))] - curves[, 1])) <= rounding) {
+      return(NULL)
+    }
     own <- table[seq(effect, nrow(table), nrow(request$rows)), ]
     roots <- nearest_roots(t(own[c("estimate", "lower", "upper")]) - null, rho)
     by_draw <- nearest_roots(curves, rho)
     # A draw that never vanishes lies beyond the end at which it comes closest.
-    ends <- ifelse(abs(curves[, 1]) < abs(curves[, length(rho)]), -1, 1)
+    ends <- sign(abs(curves[, 1]) - abs(curves[, length(rho)]))
     limits <- draw_limits(cbind(ifelse(is.na(by_draw), ends, by_draw)), request$prob)
     is_clear <- excludes_zero(own[own$rho == 0, c("lower", "upper")] - null)
-    row <- cbind(
+    cbind(
       own[1, c("mediator", "effect", "label")],
       rho = roots[[1]], limits[c("lower", "upper")],
       unclear = if (is_clear) roots[-1][order(abs(roots[-1]))[1]] else 0
     )
-    row[max(abs(curves - curves[, 1])) > rounding, ]
   })
-  do.call(rbind, rows)
+  columns <- c("mediator", "effect", "label", "rho", "lower", "upper")
+  do.call(rbind, rows) %||% cbind(table[0, columns], unclear = numeric())
 }
 
 # For each row of `curves`, the root nearest to zero, or NA. Between the points of `rho`, a curve
 # is taken as straight in the loading, which it is if both errors are normal.
 nearest_roots <- function(curves, rho) {
   loading <- tan(asin(rho))
-  roots <- rep(NA_real_, nrow(curves))
-  for (left in seq_len(length(rho) - 1)) {
-    share <- curves[, left] / (curves[, left] - curves[, left + 1])
-    root <- loading[left] + share * (loading[left + 1] - loading[left])
-    nearer <- which(share >= 0 & share <= 1 & (is.na(roots) | abs(root) < abs(roots)))
-    roots[nearer] <- root[nearer]
-  }
-  sin(atan(roots))
+  is_positive <- curves > 0
+  before <- which(is_positive[, -length(rho), drop = FALSE] != is_positive[, -1, drop = FALSE])
+  share <- curves[before] / (curves[before] - curves[before + nrow(curves)])
+  place <- arrayInd(before, dim(curves))
+  roots <- loading[place[, 2]] + share * diff(loading)[place[, 2]]
+  nearest_first <- order(abs(roots))
+  sin(atan(roots[nearest_first][match(seq_len(nrow(curves)), place[nearest_first, 1])]))
 }

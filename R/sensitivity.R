@@ -111,6 +111,10 @@ chosen_draws <- function(fit, all) {
 # The fit's means in `draws`, with those that are `changed` replaced. All are moved so that the
 # fit's own setting gives the fit's own estimates, whichever draws were chosen.
 with_changed_means <- function(fit, draws, changed = NULL) {
+  if (length(draws) == nrow(fit$means)) {
+    fit$means[, colnames(changed)] <- changed
+    return(fit$means)
+  }
   means <- fit$means[draws, , drop = FALSE]
   correction <- colMeans(fit$means) - colMeans(means)
   means[, colnames(changed)] <- changed
@@ -119,7 +123,8 @@ with_changed_means <- function(fit, draws, changed = NULL) {
 
 # `of_one(fit)` gives a list of matrices of draws. Each is stacked over the imputations.
 pooled_draws <- function(fit, of_one) {
-  do.call(Map, c(rbind, lapply(completed_fits(fit), of_one)))
+  each <- lapply(completed_fits(fit), of_one)
+  if (length(each) == 1) each[[1]] else do.call(Map, c(rbind, each))
 }
 
 # A row for each of the `settings` and each effect. `draws` has a matrix for each setting, from
@@ -127,19 +132,17 @@ pooled_draws <- function(fit, of_one) {
 settings_table <- function(settings, draws, request) {
   draws <- do.call(cbind, draws)
   figures <- draw_limits(if (is_multiplicative(request$scale)) exp(draws) else draws, request$prob)
-  effects <- seq_len(nrow(request$rows))
-  cbind(
-    settings[rep(seq_len(nrow(settings)), each = length(effects)), , drop = FALSE],
-    request$rows[rep(effects, nrow(settings)), , drop = FALSE], figures,
-    row.names = NULL
-  )
+  list2DF(c(
+    lapply(settings, rep, each = nrow(request$rows)), lapply(request$rows, rep, nrow(settings)),
+    figures
+  ))
 }
 
 # Many columns are summarised here, and none needs R-hat or an effective size.
 draw_limits <- function(draws, prob) {
-  if (!all(is.finite(draws))) {
+  if (!is.finite(sum(draws))) {
     stop_core_failure("numerical", "some of the effects are not finite")
   }
-  limits <- apply(draws, 2, stats::quantile, 0.5 + c(-prob, prob) / 2, names = FALSE)
-  data.frame(estimate = colMeans(draws), lower = limits[1, ], upper = limits[2, ], row.names = NULL)
+  limits <- run_core("limits", list(draws = draws, prob = prob), cores = 1)
+  list2DF(list(estimate = unname(colMeans(draws)), lower = limits[1, ], upper = limits[2, ]))
 }

@@ -83,3 +83,11 @@ test_that("a forest's prior is varied as its k would", {
   expected <- mediation_effects(fit_with(argM = list(k = 4), argY = list(k = 4)))
   expect_equal(table$estimate[1:3], expected$estimate, tolerance = 1e-6)
 })
+
+test_that("limits are R's quantiles", {
+  for (count in c(1, 2, 41, 1000)) {
+    draws <- withr::with_seed(count, matrix(round(rnorm(3 * count), 1), count))
+    expected <- apply(draws, 2, quantile, c(0.025, 0.975))
+    expect_equal(t(draw_limits(draws, 0.95)[-1]), expected, ignore_attr = TRUE)
+  }
+})

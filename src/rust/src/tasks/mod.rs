@@ -29,6 +29,7 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "uniforms" => regression::uniforms(input),
         "potential_means" => regression::potential_means(input),
         "pointwise" => regression::pointwise(input),
+        "limits" => summary::limits(input),
         "summarise" => summary::summarise(input),
         "shapley" => shapley::explain(input),
         _ => Err(Error::Invalid(format!("there is no task `{task}`"))),

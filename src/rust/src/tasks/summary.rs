@@ -1,7 +1,7 @@
 //! Summarises each column of a matrix of draws.
 
 use nalgebra::DMatrix;
-use throughline_core::numerics::summary::{Summariser, Summary};
+use throughline_core::numerics::summary::{self, Summariser, Summary};
 use throughline_core::Result;
 
 use crate::input::Input;
@@ -29,5 +29,15 @@ pub fn summarise(input: &Input) -> Result<Work> {
             rhat = each(|summary| summary.rhat),
             ess = each(|summary| summary.ess),
         ))
+    }))
+}
+
+/// Two limits for each column.
+pub fn limits(input: &Input) -> Result<Work> {
+    let (draws, prob): (DMatrix<f64>, f64) = (input.get("draws")?, input.get("prob")?);
+    Ok(Box::new(move |_| {
+        let of_column = |column| summary::limits(draws.column(column).as_slice(), prob);
+        let limits = (0..draws.ncols()).flat_map(of_column);
+        Ok(DMatrix::from_iterator(2, draws.ncols(), limits).into())
     }))
 }

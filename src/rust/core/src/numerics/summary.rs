@@ -175,6 +175,18 @@ fn quantile(sorted: &[f64], probability: f64) -> f64 {
     }
 }
 
+/// The central interval alone, which needs no full sort. There is at least one draw.
+pub fn limits(draws: &[f64], prob: f64) -> [f64; 2] {
+    let mut draws = draws.to_vec();
+    [0.5 - 0.5 * prob, 0.5 + 0.5 * prob].map(|probability| {
+        let (last, below) = (draws.len() - 1, (draws.len() - 1) as f64 * probability);
+        let above = (below as usize + 1).min(last);
+        draws.select_nth_unstable_by(above, f64::total_cmp);
+        draws[..=above].select_nth_unstable_by(below as usize, f64::total_cmp);
+        quantile(&draws, probability)
+    })
+}
+
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
