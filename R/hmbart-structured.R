@@ -4,20 +4,26 @@ structured_defaults <- function(rows) {
   list(chains = 4L, warmup = 200L, draws = 250L)
 }
 
-# For each part: its trees for every tree of a baseline; its prior scales in SDs of the response, of
-# the intercept, of a large slope and of the forest; and the odds against a quadratic term, for each
-# candidate.
+# A part's trees for every tree of a baseline; its prior scales in SDs of the response, of the
+# intercept, of a large slope and of the forest; the odds against a quadratic term, for each
+# candidate; and the prior SD of its basis's offset.
+part_prior <- function(trees, intercept, slope, forest, square_odds = 2.5, offset = 0) {
+  unlist(as.list(environment()))
+}
+
 structured_parts <- list(
-  baseline = c(trees = 1, intercept = 2, slope = 0.4, forest = 0.25, square_odds = 2.5),
-  exposure = c(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.15, square_odds = 2.5),
-  mediator = c(trees = 0.5, intercept = 1, slope = 0.25, forest = 0.06, square_odds = 2.5),
-  interaction = c(trees = 0.25, intercept = 0.15, slope = 0.12, forest = 0.05, square_odds = 2.5),
-  curves = c(trees = 0.4, intercept = 0, slope = 0, forest = 0.05, square_odds = 0)
+  baseline = part_prior(trees = 1, intercept = 2, slope = 0.4, forest = 0.25),
+  exposure = part_prior(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.15, offset = 0.5),
+  mediator = part_prior(trees = 0.5, intercept = 1, slope = 0.25, forest = 0.06, offset = 1),
+  interaction = part_prior(trees = 0.25, intercept = 0.15, slope = 0.12, forest = 0.05),
+  curves = part_prior(trees = 0.4, intercept = 0, slope = 0, forest = 0.05)
 )
 
 # The exposure's effect on the mediator multiplies the whole indirect effect, so shrinking it too
 # far costs more coverage than shrinking any other part.
-effect_on_mediator <- c(trees = 0.5, intercept = 1, slope = 0.4, forest = 0.35, square_odds = 0.4)
+effect_on_mediator <- part_prior(
+  trees = 0.5, intercept = 1, slope = 0.4, forest = 0.35, square_odds = 0.4, offset = 0.5
+)
 
 structured_tuning <- list(num_trees = 20, k = 2, nu = 1, q = 0.9, alpha = 0.95, beta = 2)
 
@@ -66,8 +72,8 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
     paste(
       "We modelled the mediator and the outcome by varying-coefficient regressions, in which the",
       "baseline and the coefficients of the exposure, the mediator and their product were each an",
-      "intercept, sparse linear and quadratic terms, and a forest of soft trees (Linero and Yang",
-      "2018) whose scale had a half-Cauchy prior.",
+      "intercept, sparse linear, step and quadratic terms, and a forest of soft trees (Linero and",
+      "Yang 2018) whose scale had a half-Cauchy prior.",
       "Further forests let the effect of a continuous mediator or exposure be nonlinear."
     ),
     paste(
@@ -117,6 +123,7 @@ prior_table.throughline_hmbart_structured <- function(fit) {
 part_words <- function(part) {
   linear <- sprintf("intercept SD %.3g; sparse slopes, SD up to %.3g; ", part$intercept, part$slope)
   paste0(
+    if (part$offset > 0) sprintf("origin SD %g; ", part$offset),
     if (part$intercept > 0) linear,
     sprintf("%d soft trees, SD half-Cauchy(%.3g)", part$trees, part$forest)
   )

@@ -55,6 +55,7 @@ fn read_priors(input: &Input) -> Result<Priors> {
         let part: Input = parts.get(name)?;
         Ok(PartPrior {
             trees: part.get("trees")?,
+            offset_sd: part.get("offset")?,
             intercept_sd: part.get("intercept")?,
             slope_sd: part.get("slope")?,
             forest_scale: part.get("forest")?,
@@ -120,6 +121,7 @@ fn write_draws(draws: Draws) -> Value {
             inputs = numbers(inputs),
             terms = numbers(part.terms),
             coefficients = part.coefficients,
+            forms = part.forms,
             forest = part.forest.to_bytes(),
             widths = part.widths,
             curves = part.curves,
@@ -146,6 +148,7 @@ fn read_draws(input: &Input) -> Result<Draws> {
             basis,
             terms: part.get("terms")?,
             coefficients: part.get("coefficients")?,
+            forms: part.get("forms")?,
             forest: ForestDraws::from_bytes(&part.get::<Vec<u8>>("forest")?, &cut_counts)?,
             widths: part.get("widths")?,
             curves,

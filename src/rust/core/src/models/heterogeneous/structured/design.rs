@@ -11,10 +11,13 @@ const SPLIT_CONCENTRATION: f64 = 1.2;
 const SLOPE_SHARES: [f64; 3] = [0.1, 0.5, 0.4];
 /// The prior odds against a linear term, for each candidate: about one is expected among any number.
 const LINEAR_ODDS: f64 = 0.7;
+/// The prior probability that such a term acts as a step instead.
+const STEP_CHANCE: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PartPrior {
     pub trees: usize,
+    pub offset_sd: f64,
     pub intercept_sd: f64,
     pub slope_sd: f64,
     pub forest_scale: f64,
@@ -112,7 +115,11 @@ impl Predictors<'_> {
         let group = |odds: f64, terms: Vec<usize>| {
             let [small, moderate, large] = SLOPE_SHARES;
             let shapes = [odds, small, moderate, large];
-            TermGroup { terms, shapes }
+            TermGroup {
+                terms,
+                shapes,
+                step_chance: 0.0,
+            }
         };
         let sparse = |odds: f64, terms: Vec<usize>| group(odds * terms.len() as f64, terms);
         let varies = |usage: &Usage| usage.distinct > 1;
@@ -121,7 +128,10 @@ impl Predictors<'_> {
         let groups = match basis {
             Basis::Curves(_) => Vec::new(),
             Basis::Product(_) => vec![
-                sparse(LINEAR_ODDS, [straight, bent].concat()),
+                TermGroup {
+                    step_chance: STEP_CHANCE,
+                    ..sparse(LINEAR_ODDS, [straight, bent].concat())
+                },
                 sparse(
                     prior.square_odds,
                     terms(measured, Term::Square, |usage| usage.distinct > 2),
@@ -133,6 +143,7 @@ impl Predictors<'_> {
         let axes: Vec<usize> = axes.filter(|&axis| varies(&self.usage[axis])).collect();
         Part {
             basis,
+            offset_sd: prior.offset_sd,
             intercept_sd: prior.intercept_sd,
             slope_sd: prior.slope_sd,
             groups,

@@ -6,6 +6,7 @@
 //! y = c(x, ps, expected m, effect on m) + u d(x) + m e(x) + u m f(x) + g(x, u, m) + error
 //! ```
 //!
+//! The origins of `u` and `m` in the terms of `b`, `d` and `e` are learned.
 //! A continuous exposure adds curves in `u` to both. The mediator is integrated out in each draw.
 
 mod coding;

@@ -1,36 +1,25 @@
 //! One Markov chain over a whole regression.
 
-use pulp::Simd;
-
-use super::design::{Basis, Design, Errors, Frame};
+use super::design::{Design, Errors, Frame};
 use super::equations::Equations;
 use super::forest::{Forest, Rows};
 use super::noise::Noise;
 use super::slopes::Slopes;
-use super::tile::{to_column, values_of, with_simd, Column, Tile};
-use crate::numerics::random::{Draw, Stream};
+use super::tile::{to_column, values_of, Column, Tile};
+use crate::numerics::random::Stream;
 use crate::numerics::simd::vectorised;
 use crate::samplers::forest::probit::draw_latent;
 use crate::{Result, Run};
 
-/// The joint step costs the square of its size, so it takes a random few of many slopes.
-const MOST_JOINT_SLOPES: usize = 20;
-
 pub(super) struct PartState {
+    pub offset: f32,
     pub intercept: f32,
     pub slopes: Slopes,
     pub forest: Forest,
-    /// The basis divided by each row's error SD.
-    root: Column,
-}
-
-/// A coefficient that the joint step draws.
-#[derive(Clone, Copy)]
-enum Unknown {
-    Intercept,
-    Slope(usize),
-    /// What the forest is multiplied by.
-    Forest,
+    /// The basis plus the offset, as at the start of the sweep.
+    pub basis: Column,
+    /// That, divided by each row's error SD.
+    pub root: Column,
 }
 
 pub struct Chain<'a> {
@@ -46,7 +35,7 @@ pub struct Chain<'a> {
     pub(super) whitener: Column,
     /// The target less its mean, times `whitener`.
     pub(super) residual: Column,
-    equations: Equations,
+    pub(super) equations: Equations,
 }
 
 impl<'a> Chain<'a> {
@@ -60,7 +49,9 @@ impl<'a> Chain<'a> {
         let mut parts = Vec::new();
         for part in &design.parts {
             parts.push(PartState {
+                offset: 0.0,
                 intercept: 0.0,
+                basis: whitener.clone(),
                 slopes: Slopes::new(part),
                 forest: Forest::new(design, part, frame, rng)?,
                 root: whitener.clone(),
@@ -104,12 +95,18 @@ impl<'a> Chain<'a> {
     fn step(&mut self, with_trees: bool, with_split_weights: bool, rng: &mut Stream) {
         self.update_errors(rng);
         for (part, state) in self.design.parts.iter().zip(&mut self.parts) {
-            state.root.copy_from_slice(&self.whitener);
-            vectorised!(for (tile, root) in state.root.iter_mut().enumerate() {
-                part.basis.multiply(root, self.frame, tile, None);
+            let offset = state.offset;
+            vectorised!(for (tile, whitener) in self.whitener.iter().enumerate() {
+                let mut basis = Tile::ONE;
+                part.basis.multiply(&mut basis, self.frame, tile, None);
+                basis.update(|_, value| value + offset);
+                state.root[tile] = Tile::from_fn(|row| basis[row] * whitener[row]);
+                state.basis[tile] = basis;
             });
             let mut rows = Rows {
                 frame: self.frame,
+                whitener: &self.whitener,
+                basis: &state.basis,
                 root: &state.root,
                 residual: &mut self.residual,
             };
@@ -167,97 +164,6 @@ impl<'a> Chain<'a> {
             let means = self.target.clone();
             draw_latent(&mut self.target, &self.response, rng);
             self.residual = to_column(self.target.iter().zip(means).map(|(z, mean)| z - mean));
-        }
-    }
-
-    /// Draws the intercepts, the slopes that are not zero, and a multiplier for each forest, all at
-    /// once. The parts can trade off against each other, and one at a time they would move slowly.
-    /// The multiplier is the non-centred update of a forest's scale (Yu and Meng 2011).
-    fn update_jointly(&mut self, with_trees: bool, rng: &mut Stream) {
-        let unknowns = self.choose_unknowns(with_trees, rng);
-        let (mut values, precisions): (Vec<f32>, Vec<f64>) = unknowns
-            .iter()
-            .map(|&(part, unknown)| self.value_and_precision(part, unknown, rng))
-            .unzip();
-        let mut columns = vec![Tile::ZERO; unknowns.len()];
-        self.equations.reset(unknowns.len());
-        with_simd!(simd => for (tile, residual) in self.residual.iter_mut().enumerate() {
-            fill_columns(simd, &self.parts, self.frame, &unknowns, tile, &mut columns);
-            residual.add_columns(simd, 1.0, &columns, &values);
-            self.equations.add(simd, &columns, residual);
-        });
-        self.equations.solve(|index| precisions[index]);
-        self.equations.draw(&mut values, rng);
-        with_simd!(simd => for (tile, residual) in self.residual.iter_mut().enumerate() {
-            fill_columns(simd, &self.parts, self.frame, &unknowns, tile, &mut columns);
-            residual.add_columns(simd, -1.0, &columns, &values);
-        });
-        for ((part, unknown), value) in unknowns.into_iter().zip(values) {
-            let state = &mut self.parts[part];
-            match unknown {
-                Unknown::Intercept => state.intercept = value,
-                Unknown::Slope(index) => state.slopes.slopes[index].value = value,
-                Unknown::Forest => state.forest.rescale(value.into()),
-            }
-        }
-    }
-
-    fn choose_unknowns(&self, with_trees: bool, rng: &mut Stream) -> Vec<(usize, Unknown)> {
-        let mut unknowns = Vec::new();
-        for (part, state) in self.parts.iter().enumerate() {
-            let active =
-                (state.slopes.slopes.iter().enumerate()).filter(|(_, slope)| slope.class > 0);
-            unknowns.extend(active.map(|(index, _)| (part, Unknown::Slope(index))));
-        }
-        while unknowns.len() > MOST_JOINT_SLOPES {
-            unknowns.swap_remove(rng.index(unknowns.len()));
-        }
-        for (index, part) in self.design.parts.iter().enumerate() {
-            if let Basis::Product(_) = part.basis {
-                unknowns.push((index, Unknown::Intercept));
-            }
-            if with_trees {
-                unknowns.push((index, Unknown::Forest));
-            }
-        }
-        unknowns
-    }
-
-    fn value_and_precision(&self, part: usize, unknown: Unknown, rng: &mut Stream) -> (f32, f64) {
-        let (state, part) = (&self.parts[part], &self.design.parts[part]);
-        match unknown {
-            Unknown::Intercept => (state.intercept, part.intercept_sd.powi(-2)),
-            Unknown::Slope(index) => {
-                let slope = &state.slopes.slopes[index];
-                (slope.value, state.slopes.variance(slope.class).recip())
-            }
-            Unknown::Forest => {
-                // A Cauchy variable is normal given a gamma precision, which is drawn here.
-                let square = (state.forest.scale / part.forest_scale).powi(2);
-                (1.0, square * 2.0 * rng.exponential() / (1.0 + square))
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn fill_columns(
-    simd: impl Simd,
-    parts: &[PartState],
-    frame: &Frame,
-    unknowns: &[(usize, Unknown)],
-    tile: usize,
-    columns: &mut [Tile],
-) {
-    for (column, &(part, unknown)) in columns.iter_mut().zip(unknowns) {
-        let (state, root) = (&parts[part], &parts[part].root[tile]);
-        match unknown {
-            Unknown::Intercept => *column = *root,
-            Unknown::Slope(index) => {
-                let term = &frame.terms[state.slopes.slopes[index].term][tile];
-                column.set_product(simd, root, term);
-            }
-            Unknown::Forest => *column = state.forest.fit[tile],
         }
     }
 }

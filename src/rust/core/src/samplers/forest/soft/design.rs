@@ -56,11 +56,16 @@ pub struct TermGroup {
     pub terms: Vec<usize>,
     /// The Dirichlet prior of the shares of slopes that are zero, small, moderate and large.
     pub shapes: [f64; 4],
+    /// The prior probability that a term acts as a step rather than a straight line.
+    pub step_chance: f64,
 }
 
 #[derive(Debug, Clone)]
 pub struct Part {
     pub basis: Basis,
+    /// The prior SD of an offset that is added to the basis, or zero for none. It lets the data say
+    /// at which origin of the basis the other parts are simplest.
+    pub offset_sd: f64,
     pub intercept_sd: f64,
     /// The prior SD of a large slope.
     pub slope_sd: f64,

@@ -25,11 +25,15 @@ pub struct Shape {
     pub curve: PlacedCurve,
 }
 
-/// The rows as one part sees them. `root` and `residual` are divided by each row's error SD.
+/// The rows as one part sees them.
 pub struct Rows<'a> {
     pub frame: &'a Frame,
-    /// The part's basis, and zero in the padding.
+    /// One over each row's error SD, and zero in the padding.
+    pub whitener: &'a [Tile],
+    pub basis: &'a [Tile],
+    /// The product of the last two.
     pub root: &'a [Tile],
+    /// The errors times `whitener`.
     pub residual: &'a mut [Tile],
 }
 
@@ -39,7 +43,7 @@ pub struct Forest {
     pub values: Vec<Vec<f32>>,
     /// The prior SD of the sum of the trees.
     pub scale: f64,
-    /// The forest's part of the mean after the last sweep, divided by each row's error SD.
+    /// The sum of the trees after the last sweep, divided by each row's error SD.
     pub fit: Column,
     pub prior: TreePrior,
     pub widths: Shares<{ WIDTHS.len() }>,
@@ -148,7 +152,7 @@ impl Forest {
         rng: &mut Stream,
     ) {
         let input = self.curves.as_ref().map(|(input, _)| *input);
-        let leaves = Leaves {
+        let mut leaves = Leaves {
             frame: rows.frame,
             root: rows.root,
             cut_counts: &self.cut_counts,
@@ -179,21 +183,26 @@ impl Forest {
             }
         }
         current.draw(values, rng);
+        leaves.root = rows.whitener;
         for (tile, (residual, fit)) in rows.residual.iter_mut().zip(&mut self.fit).enumerate() {
             leaves.fill(simd, shape, tile, &mut self.leaves);
             let mut sum = Tile::ZERO;
             sum.add_columns(simd, 1.0, &self.leaves, values);
-            residual.add_scaled(simd, -1.0, &sum);
             fit.add_scaled(simd, 1.0, &sum);
+            self.leaves[0].set_product(simd, &sum, &rows.basis[tile]);
+            residual.add_scaled(simd, -1.0, &self.leaves[0]);
         }
     }
 
-    /// Multiplies the scale and every leaf by `factor`.
+    /// Multiplies the scale, every leaf and `fit` by `factor`.
     pub fn rescale(&mut self, factor: f64) {
         self.scale *= factor.abs();
         for value in self.values.iter_mut().flatten() {
             *value *= factor as f32;
         }
+        self.fit
+            .iter_mut()
+            .for_each(|fit| fit.update(|_, value| value * factor as f32));
     }
 
     /// Updates the scale given the leaves, and the shares of the widths.

@@ -9,6 +9,7 @@ mod design;
 mod equations;
 mod forest;
 mod gates;
+mod joint;
 mod noise;
 mod shares;
 mod slopes;

@@ -7,6 +7,7 @@ use super::curve::Curve;
 use super::design::{Basis, Design, Frame};
 use super::gates::{spread, WIDTHS};
 use super::noise::{Stump, STUMPS};
+use super::slopes::fill_column;
 use super::tile::{with_simd, Dot, Tile, TILE};
 use crate::samplers::forest::{ForestDraws, MOST_LEAVES};
 use crate::{Error, Result};
@@ -18,8 +19,10 @@ pub struct PartDraws {
     pub basis: Basis,
     /// The term of each slope.
     pub terms: Vec<usize>,
-    /// For each draw, the intercept and then the slopes.
+    /// For each draw, the offset, the intercept and then the slopes.
     pub coefficients: Vec<f64>,
+    /// For each draw, each slope's form.
+    pub forms: Vec<u8>,
     pub forest: ForestDraws,
     /// For each tree of each draw, the number of its width.
     pub widths: Vec<u8>,
@@ -86,6 +89,7 @@ impl Draws {
                 .flat_map(|group| group.terms.clone())
                 .collect(),
             coefficients: Vec::new(),
+            forms: Vec::new(),
             forest: ForestDraws::new(part.trees),
             widths: Vec::new(),
             curves: Vec::new(),
@@ -100,10 +104,13 @@ impl Draws {
     /// Keeps the chain's present state.
     pub fn push(&mut self, chain: &Chain) {
         for (kept, state) in self.parts.iter_mut().zip(&chain.parts) {
-            kept.coefficients.push(state.intercept.into());
+            kept.coefficients
+                .extend([state.offset, state.intercept].map(f64::from));
             let slopes = state.slopes.slopes.iter();
             kept.coefficients
                 .extend(slopes.map(|slope| f64::from(slope.value)));
+            kept.forms
+                .extend(state.slopes.slopes.iter().map(|slope| slope.form));
             for (shape, values) in state.forest.shapes.iter().zip(&state.forest.values) {
                 kept.forest.push(&shape.tree, values.iter().copied());
                 kept.widths.push(shape.width);
@@ -123,6 +130,7 @@ impl Draws {
     pub fn append(&mut self, other: &Self) {
         for (kept, other) in self.parts.iter_mut().zip(&other.parts) {
             kept.coefficients.extend(&other.coefficients);
+            kept.forms.extend(&other.forms);
             kept.forest.append(&other.forest);
             kept.widths.extend(&other.widths);
             kept.curves.extend(&other.curves);
@@ -146,7 +154,8 @@ impl Draws {
             let curves = usize::from(matches!(part.basis, Basis::Curves(_))) * trees;
             part.forest.draws() == self.count()
                 && part.terms.iter().all(|&term| term < terms)
-                && part.coefficients.len() == self.count() * (1 + part.terms.len())
+                && part.coefficients.len() == self.count() * (2 + part.terms.len())
+                && part.forms.len() == self.count() * part.terms.len()
                 && part.widths.len() == trees
                 && part
                     .widths
@@ -193,8 +202,10 @@ impl Draws {
         for part in &self.parts {
             match &part.basis {
                 Basis::Product(inputs) => {
+                    let offset = part.coefficients[draw * (2 + part.terms.len())] as f32;
                     let value = self.coefficient(simd, part, draw, &frames[0], leaves);
                     for (section, frame) in sections.iter_mut().zip(frames) {
+                        section.level.add_scaled(simd, offset, &value);
                         let mut product = value;
                         part.basis.multiply(&mut product, frame, 0, Some(free));
                         let is_slope = inputs.contains(&free);
@@ -238,11 +249,22 @@ impl Draws {
         frame: &Frame,
         leaves: &mut [Tile],
     ) -> Tile {
-        let coefficients = &part.coefficients[draw * (1 + part.terms.len())..];
+        let coefficients = &part.coefficients[draw * (2 + part.terms.len()) + 1..];
         let mut value = Tile::from_fn(|_| coefficients[0] as f32);
-        for (&term, &slope) in part.terms.iter().zip(&coefficients[1..]) {
+        for (index, &term) in part.terms.iter().enumerate() {
+            let (slope, form) = (
+                coefficients[1 + index],
+                part.forms[draw * part.terms.len() + index],
+            );
             if slope != 0.0 {
-                value.add_scaled(simd, slope as f32, &frame.terms[term][0]);
+                fill_column(
+                    simd,
+                    &mut leaves[0],
+                    &frame.terms[term][0],
+                    form,
+                    &Tile::ONE,
+                );
+                value.add_scaled(simd, slope as f32, &leaves[0]);
             }
         }
         for tree in 0..part.forest.trees() {

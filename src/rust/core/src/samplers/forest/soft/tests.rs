@@ -35,12 +35,18 @@ fn frame(rows: usize, rng: &mut Stream) -> Frame {
 
 fn design(errors: Errors) -> Design {
     let part = |basis, terms: &[usize]| Part {
+        offset_sd: if basis == Basis::Product(vec![0]) {
+            0.7
+        } else {
+            0.0
+        },
         basis,
         intercept_sd: 0.5,
         slope_sd: 0.8,
         groups: vec![TermGroup {
             terms: terms.to_vec(),
             shapes: [1.0, 0.5, 0.5, 1.0],
+            step_chance: 0.4,
         }],
         trees: 2,
         forest_scale: 0.1,
@@ -88,10 +94,12 @@ fn draw_prior(chain: &mut Chain, rng: &mut Stream) {
         } else {
             0.0
         };
+        state.offset = (part.offset_sd * rng.normal()) as f32;
         state.slopes.shares[0].resample(std::iter::empty(), rng);
         for index in 0..state.slopes.slopes.len() {
             let class = draw_class(&state.slopes.shares[0].weights, rng);
             state.slopes.slopes[index].class = class;
+            state.slopes.slopes[index].form = state.slopes.draw_form(0, rng);
             state.slopes.slopes[index].value =
                 (state.slopes.variance(class).sqrt() * rng.normal()) as f32;
         }
@@ -166,6 +174,7 @@ fn features(chain: &Chain) -> Vec<f64> {
         let root = shape.tree.nodes()[0].rule();
         features.extend([
             squash(state.intercept.into()),
+            squash(state.offset.into()),
             squash(10.0 * forest.scale),
             squash(10.0 * f64::from(forest.values[0][0])),
             shape.tree.leaf_count() as f64,
@@ -177,6 +186,7 @@ fn features(chain: &Chain) -> Vec<f64> {
         ]);
         for slope in &state.slopes.slopes {
             features.extend([slope.class.into(), squash(slope.value.into())]);
+            features.extend([slope.form.min(1), slope.form.abs_diff(128)].map(f64::from));
         }
     }
     if let Some(noise) = &chain.noise {
@@ -335,6 +345,8 @@ fn one_tree_matches_its_enumerated_posterior() {
     let (root, mut residual) = (to_column([1.0; 16]), to_column(response));
     let mut rows = Rows {
         frame: &frame,
+        whitener: &root,
+        basis: &root,
         root: &root,
         residual: &mut residual,
     };
