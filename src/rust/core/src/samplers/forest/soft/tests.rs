@@ -364,7 +364,7 @@ fn one_tree_matches_its_enumerated_posterior() {
         for (width, weight) in weights
             .iter()
             .enumerate()
-            .filter(|(_, &weight)| weight > 0.005 * total)
+            .filter(|(_, &weight)| weight > 0.002 * total)
         {
             let is_there =
                 |state: &(Tree, usize)| f64::from(u8::from(state.1 == width && state.0 == *tree));
