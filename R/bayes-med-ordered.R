@@ -62,6 +62,7 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
                               chains = 4, iter = 2000, warmup = NULL, prior_only = FALSE,
                               seed = NULL, cores = NULL) {
   check_dots_empty(...)
+  check_given(c("data", "exposure", "mediators", "outcome"))
   if (is_imputed(data)) {
     return(pool_imputations(bayes_med_ordered, as.list(environment())))
   }

@@ -43,6 +43,23 @@ check_choice <- function(value, name, choices) {
   value
 }
 
+# The calling function's arguments of these `names` must be given, and must have a value.
+check_given <- function(names, env = parent.frame()) {
+  for (name in names) {
+    if (eval(call("missing", as.name(name)), env)) {
+      stop_throughline("{.arg {name}} must be given.", "throughline_error_argument")
+    }
+    withCallingHandlers(get(name, env), error = function(error) {
+      if (!inherits(error, "throughline_error")) {
+        stop_throughline(c(
+          "{.arg {name}} has no value.",
+          i = if (!name %in% c("data", "dag")) "Put column names in quotes, as in {.val age}."
+        ), "throughline_error_argument", error)
+      }
+    })
+  }
+}
+
 check_dots_empty <- function(...) {
   if (...length() > 0) {
     given <- rlang::names2(rlang::enexprs(...))

@@ -52,10 +52,7 @@ dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "d
                             standardize = TRUE, ..., family = NULL, chains = 4, iter = 2000,
                             warmup = NULL, prior_only = FALSE, seed = NULL, cores = NULL) {
   check_dots_empty(...)
-  check_given(
-    data = missing(data), dag = missing(dag), exposure = missing(exposure),
-    outcome = missing(outcome)
-  )
+  check_given(c("data", "dag", "exposure", "outcome"))
   if (is_imputed(data)) {
     return(pool_imputations(dag_bayes_logit, as.list(environment())))
   }

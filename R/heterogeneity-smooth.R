@@ -59,7 +59,3 @@ spline_columns <- function(column, df, n) {
   ends <- c(1, length(knots))
   unclass(splines::ns(column, knots = knots[-ends], Boundary.knots = knots[ends]))
 }
-
-row_products <- function(a, b) {
-  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)), each = ncol(a))]
-}

@@ -70,7 +70,7 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
   # nolint end
   check_dots_empty(...)
   method <- check_choice(method, "method", c("structured", "paper"))
-  check_given(data = missing(data), X = missing(X), t = missing(t), m = missing(m), y = missing(y))
+  check_given(c("data", "X", "t", "m", "y"))
   check_flag(CV, "CV")
   check_flag(emb_shrink, "emb_shrink")
   check_number(cluster_size, "cluster_size", above = 0)
@@ -144,13 +144,6 @@ spread_between_people <- function(effects) {
     c(mean(estimates), stats::quantile(estimates, c(0.025, 0.975), names = FALSE))
   })
   stats::setNames(as.list(unlist(figures)), limit_names(names(figures)))
-}
-
-check_given <- function(...) {
-  absent <- names(which(c(...)))
-  if (length(absent) > 0) {
-    stop_throughline("{.arg {absent}} must be given.", "throughline_error_argument")
-  }
 }
 
 mention_unused <- function(given) {

@@ -75,17 +75,12 @@ with_means <- function(fit, cores) {
   replace(fit, c("means", "simulation_error"), means[c("draws", "error")])
 }
 
-# The same analysis under another prior, or under its prior alone. It raises no doubts.
-refit_regressions <- function(fit, prior = fit$prior, prior_only = fit$sampler$prior_only) {
+# The same analysis under another prior. It raises no doubts.
+refit_regressions <- function(fit, prior) {
   check_regressions(fit)
   fit$prior <- prior
-  fit$sampler$prior_only <- prior_only
   fit["doubts"] <- list(NULL)
   with_posterior(fit, NULL)
-}
-
-prior_fit <- function(fit) {
-  if (fit$sampler$prior_only) fit else refit_regressions(fit, prior_only = TRUE)
 }
 
 cross_world_correlation <- function(fit) {

@@ -17,6 +17,8 @@ test_that("a formula that cannot be used is refused with its cause", {
   expect_refused(fit_with(y ~ t + cut(m, 3)), "depends on the other rows")
   expect_refused(fit_with(y ~ t + nothing(m)), "could not be computed")
   expect_refused(fit_with(y ~ t + m + xx), "xx")
+  expect_refused(bayes_med_ordered(data, weight, "m", "y"), "Put column names in quotes")
+  expect_refused(bayes_med_ordered(data, "t", "m"), "`outcome` must be given")
   expect_refused(fit_with("y ~ t"), "two-sided formulas")
   expect_refused(fit_with(y ~ t + poly(x, 25):poly(m, 22)), "limit is 500")
 })

@@ -35,6 +35,7 @@ impl FirstSum {
 
     /// The mean of `outcome_at` the values of the mediator and of its twin, which are equal in a
     /// world without one. Calls with the same `context` must give the same `outcome_at`.
+    #[inline(always)]
     pub fn average(
         &mut self,
         world: &World,

@@ -5,11 +5,12 @@ use super::first_sum::FirstSum;
 use super::people::People;
 use super::plan::{Plan, Rule};
 use super::predictors::Predictors;
-use super::system::{System, World};
+use super::system::{Confounding, System, World};
 use crate::models::regression::families::{Conditional, Family, MOST_PREDICTORS};
 use crate::models::regression::scores::Scores;
 use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::random::{Draw, Stream};
+use crate::numerics::simd::vectorised;
 
 type Linear = [Block; MOST_PREDICTORS];
 
@@ -128,7 +129,7 @@ impl<'a> Integrator<'a> {
             steps.iter().copied().rfind(is_it)
         });
         if world.fixed.is_none() && matches!(self.plan.rules[0], Rule::Sum(_)) {
-            self.sum_first(world, steps);
+            vectorised!(self.sum_first(world, steps));
         } else {
             self.total = ZEROS;
             self.descend(steps, &ONES);
@@ -136,7 +137,13 @@ impl<'a> Integrator<'a> {
         &self.total
     }
 
+    // Compiled as a whole for the vector instructions, which also move its blocks far faster.
     fn descend(&mut self, steps: &[Step], weight: &Block) {
+        vectorised!(self.take_step(steps, weight));
+    }
+
+    #[inline(always)]
+    fn take_step(&mut self, steps: &[Step], weight: &Block) {
         let Some((&step, rest)) = steps.split_first() else {
             let linear = self.outcome_predictors();
             return self.add_outcome(&linear, 1.0, weight);
@@ -149,17 +156,14 @@ impl<'a> Integrator<'a> {
                 self.descend(rest, weight);
             }
             Rule::Simulate => {
-                self.place(
-                    step,
-                    &self.mediator_predictors(step),
-                    self.simulated[step.slot],
-                );
+                let score = self.simulated[step.slot];
+                self.place(step, &self.mediator_predictors(step), &score);
                 self.descend(rest, weight);
             }
             Rule::Nodes(nodes) => {
                 let linear = self.mediator_predictors(step);
                 for &(score, share) in nodes {
-                    self.place(step, &linear, [score; WIDTH]);
+                    self.place(step, &linear, &[score; WIDTH]);
                     self.descend(rest, &block!(row => share * weight[row]));
                 }
             }
@@ -173,35 +177,30 @@ impl<'a> Integrator<'a> {
     }
 
     /// Sets a mediator to the value that has this normal score.
-    fn place(&mut self, step: Step, linear: &Linear, mut score: Block) {
+    #[inline(always)]
+    fn place(&mut self, step: Step, linear: &Linear, score: &Block) {
         if step.linked {
-            let (shared, own) = (
-                self.correlation,
-                (1.0 - self.correlation.powi(2)).max(0.0).sqrt(),
-            );
-            score = block!(row => shared * self.first_score[row] + own * score[row]);
-        } else if step.slot == 0 {
-            self.first_score = score;
+            let own = (1.0 - self.correlation.powi(2)).max(0.0).sqrt();
+            let score = block!(row => self.correlation * self.first_score[row] + own * score[row]);
+            self.values[step.slot] = self.family(0).quantile(self.given(step, linear), &score);
+            return;
+        }
+        if step.slot == 0 {
+            self.first_score = *score;
         }
         self.values[step.slot] = self
             .family(step.mediator)
-            .quantile(self.given(step, linear), &score);
+            .quantile(self.given(step, linear), score);
     }
 
     /// The remaining errors add up to one normal error in the outcome's predictor, whose SD comes
     /// from moving each in turn.
+    #[inline(always)]
     fn carry(&mut self, steps: &[Step], weight: &Block) {
-        let mut with_error_in = |moved: usize| {
-            for (index, &step) in steps.iter().enumerate() {
-                let score = if index == moved { ONES } else { ZEROS };
-                self.place(step, &self.mediator_predictors(step), score);
-            }
-            self.outcome_predictors()
-        };
-        let mut linear = with_error_in(steps.len());
+        let mut linear = self.with_error_in(steps, None);
         let (centre, mut variance) = (linear[0], ZEROS);
         for moved in 0..steps.len() {
-            let [shifted, _] = with_error_in(moved);
+            let [shifted, _] = self.with_error_in(steps, Some(moved));
             variance = block!(row => variance[row] + (shifted[row] - centre[row]).powi(2));
         }
         let sd = block!(row => variance[row].sqrt());
@@ -217,7 +216,18 @@ impl<'a> Integrator<'a> {
         }
     }
 
+    /// The outcome's predictors with every mediator at its mean, but the one `moved` an SD up.
+    #[inline(always)]
+    fn with_error_in(&mut self, steps: &[Step], moved: Option<usize>) -> Linear {
+        for (index, &step) in steps.iter().enumerate() {
+            let score = if Some(index) == moved { &ONES } else { &ZEROS };
+            self.place(step, &self.mediator_predictors(step), score);
+        }
+        self.outcome_predictors()
+    }
+
     /// Sums over a discrete first mediator, and over its twin if it has one.
+    #[inline(always)]
     fn sum_first(&mut self, world: &World, steps: &[Step]) {
         let (copies, rest) = steps.split_at(1 + usize::from(world.twin.is_some()));
         let mut first_sum = std::mem::take(&mut self.first_sum);
@@ -242,6 +252,7 @@ impl<'a> Integrator<'a> {
         self.first_sum = first_sum;
     }
 
+    #[inline(always)]
     fn masses(&mut self, step: Step) -> Vec<Block> {
         let linear = self.mediator_predictors(step);
         let masses = self.family(step.mediator).masses(self.given(step, &linear));
@@ -250,6 +261,7 @@ impl<'a> Integrator<'a> {
         masses
     }
 
+    #[inline(always)]
     fn add_outcome(&mut self, linear: &Linear, share: f64, weight: &Block) {
         let outcome = self.system.mediators();
         let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
@@ -261,6 +273,7 @@ impl<'a> Integrator<'a> {
         &*self.system.equations[equation].model.family
     }
 
+    #[inline(always)]
     fn given<'b>(&'b self, step: Step, linear: &'b Linear) -> Conditional<'b> {
         Conditional::new(
             linear,
@@ -269,11 +282,13 @@ impl<'a> Integrator<'a> {
         )
     }
 
+    #[inline(always)]
     fn mediator_predictors(&self, step: Step) -> Linear {
         self.predictors[step.mediator].at(step.arm, |mediator| &self.values[mediator])
     }
 
     /// An equation's predictors at the exposure and the mediators that the outcome sees.
+    #[inline(always)]
     fn as_outcome_sees(&self, equation: usize) -> Linear {
         let slot = |mediator| {
             if mediator == 0 {
@@ -285,28 +300,35 @@ impl<'a> Integrator<'a> {
         self.predictors[equation].at(self.outcome_arm, |mediator| &self.values[slot(mediator)])
     }
 
+    #[inline(always)]
     fn outcome_predictors(&mut self) -> Linear {
         let mut linear = self.as_outcome_sees(self.system.mediators());
         if let Some((step, confounding)) = self.confounded.zip(self.system.confounding.as_ref()) {
-            let parents = [
-                (step.arm, self.mediator_predictors(step)),
-                (self.outcome_arm, self.as_outcome_sees(step.mediator)),
-            ];
-            let mut scores = std::mem::take(&mut self.scores);
-            let [own, seen] = [0, 1].map(|index| {
-                let (arm, linear) = &parents[index];
-                let given = self.given(Step { arm: *arm, ..step }, linear);
-                scores[index].at(self.family(step.mediator), given, &self.values[step.slot])
-            });
-            self.scores = scores;
-            let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
-            let loading = confounding.loadings[self.draw];
-            linear[0] = block!(row => {
-                let shift = loading * (own.mean[row] - seen.mean[row]);
-                let shifted = linear[0][row] * spread(seen.variance[row]) + shift;
-                shifted / spread(own.variance[row])
-            });
+            linear[0] = self.confound(&linear[0], step, confounding);
         }
         linear
+    }
+
+    /// Exchanges the score of the confounded mediator that the fitted `predictor` has absorbed for
+    /// the one that it has in this world.
+    fn confound(&mut self, predictor: &Block, step: Step, confounding: &Confounding) -> Block {
+        let parents = [
+            (step.arm, self.mediator_predictors(step)),
+            (self.outcome_arm, self.as_outcome_sees(step.mediator)),
+        ];
+        let mut scores = std::mem::take(&mut self.scores);
+        let [own, seen] = [0, 1].map(|index| {
+            let (arm, linear) = &parents[index];
+            let given = self.given(Step { arm: *arm, ..step }, linear);
+            scores[index].at(self.family(step.mediator), given, &self.values[step.slot])
+        });
+        self.scores = scores;
+        let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
+        let loading = confounding.loadings[self.draw];
+        block!(row => {
+            let shift = loading * (own.mean[row] - seen.mean[row]);
+            let shifted = predictor[row] * spread(seen.variance[row]) + shift;
+            shifted / spread(own.variance[row])
+        })
     }
 }
