@@ -5,6 +5,8 @@ metadata <- system2("cargo", stdout = TRUE, c(
 ))
 crates <- jsonlite::fromJSON(metadata)$packages
 crates <- crates[!is.na(crates$source), ]
+# Cargo reads every bundled manifest, even of crates for other platforms, and 1.81 stops at these.
+stopifnot("Pin the crates of Rust's 2024 edition to older versions" = all(crates$edition < "2024"))
 authors <- vapply(crates$authors, function(names) toString(sub(" *<.*>", "", names)), "")
 authors[authors == ""] <- paste("The", crates$name[authors == ""], "developers")
 
