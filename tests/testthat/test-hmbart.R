@@ -85,10 +85,13 @@ for (method in eval(formals(hmbart)$method)) {
     expect_equal(posterior_epred(fit, response = "m", ndraws = 2), means[c(1, 120), ])
     draws <- posterior::as_draws_df(fit)
     df <- draws[["m:df"]] %||% Inf
-    errors <- (data$m[4] - means[, 4]) / draws$`m:sigma`
-    expected <- dt(errors, df, log = TRUE) - log(draws$`m:sigma`)
+    # People may differ in their error scale, and `m:sigma` is its root mean square.
+    scales <- error_scales(fit, "mediator", fit$sample$data, seq_len(nrow(means)))
+    sigma <- matrix(fit$scales$mediator$sd * scales, nrow(means), ncol(means))
+    expect_equal(sqrt(rowMeans(sigma^2)), draws$`m:sigma`, tolerance = 1e-6)
+    expected <- dt((data$m[4] - means[, 4]) / sigma[, 4], df, log = TRUE) - log(sigma[, 4])
     expect_equal(log_lik(fit, response = "m")[, 4], expected)
-    simulated <- (posterior_predict(fit, response = "m", seed = 1) - means) / draws$`m:sigma`
+    simulated <- (posterior_predict(fit, response = "m", seed = 1) - means) / sigma
     expect_gt(ks.test(pt(simulated, df), "punif")$p.value, 1e-4)
     expect_s3_class(suppressWarnings(loo(fit)), "loo")
   })

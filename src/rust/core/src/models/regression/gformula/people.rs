@@ -101,7 +101,9 @@ impl People {
             let mut seen = HashMap::new();
             firsts.clear();
             for (row, (set, value)) in sets.iter_mut().zip(column).enumerate() {
-                *set = *seen.entry((*set, value.to_bits())).or_insert_with(|| {
+                // Adding zero turns -0 into 0.
+                let key = (*set, (value + 0.0).to_bits());
+                *set = *seen.entry(key).or_insert_with(|| {
                     firsts.push(row);
                     firsts.len() - 1
                 });
