@@ -5,7 +5,8 @@ table_points <- 20001
 highest_degree <- 6
 
 # Evenly spaced `points` in the units of the mediator's own model, and the data's `column` there.
-mediator_grid <- function(mediator, piece, sample) {
+# The grid passes through `at`, so that a fixed mediator needs no interpolation.
+mediator_grid <- function(mediator, piece, sample, at = NULL) {
   column <- sample$data[[mediator$response]]
   kind <- family_traits(mediator)$values
   few <- if (is.factor(column)) {
@@ -13,28 +14,34 @@ mediator_grid <- function(mediator, piece, sample) {
   } else if (kind != "counts") {
     mediator$family$scores %||% sample$pairs[[mediator$response]]
   }
-  grid <- few %||% defined_range(piece, column, kind)
+  grid <- few %||% defined_grid(piece, column, kind == "counts", at)
   codes <- response_codes(mediator, sample, grid)
   list(points = (codes - mediator$centre) / mediator$scale, column = grid)
 }
 
-# Well beyond the observed values, but on a side where the piece is not always defined, up to them.
-defined_range <- function(piece, column, kind) {
+piece_at <- function(piece, values) {
+  do.call(cbind, piece_values(piece, stats::setNames(list2DF(list(values)), piece$uses)))
+}
+
+# Well beyond the observed values, except on a side where the piece breaks down: there it stops
+# half way from the last observed value to that point.
+defined_grid <- function(piece, column, is_count, at) {
   observed <- range(column)
-  if (kind == "counts") {
-    spaced <- function(limits) seq(limits[1], limits[2], by = ceiling(limits[2] / 1e6))
-    limits <- c(0, 10 * observed[2] + 100)
-  } else {
-    spaced <- function(limits) seq(limits[1], limits[2], length.out = table_points)
-    limits <- observed + c(-8, 8) * stats::sd(column)
+  spaced <- function(limits, through = limits[1]) {
+    step <- if (is_count) ceiling(limits[2] / 1e6) else diff(limits) / (table_points - 1)
+    through + step * seq(ceiling((limits[1] - through) / step), (limits[2] - through) / step)
   }
-  undefined <- function(grid) {
-    values <- piece_values(piece, stats::setNames(list2DF(list(grid)), piece$uses))
-    grid[!Reduce(`&`, lapply(values, is.finite))]
+  limits <- if (is_count) c(0, 10 * observed[2] + 100) else observed + c(-8, 8) * stats::sd(column)
+  grid <- spaced(limits)
+  broken <- breakdowns(piece, grid, observed)
+  nearest <- c(max(broken[broken < observed[1]], -Inf), min(broken[broken > observed[2]], Inf))
+  is_close <- is_count | abs(nearest - observed) < 4 * diff(grid[1:2])
+  limits <- ifelse(is.finite(nearest), ifelse(is_close, observed, (nearest + observed) / 2), limits)
+  grid <- spaced(range(limits, at), at %||% limits[1])
+  if (!is_count) {
+    check_no_jump_at_ties(piece, column)
   }
-  beyond <- undefined(spaced(limits))
-  grid <- spaced(ifelse(c(any(beyond < observed[1]), any(beyond > observed[2])), observed, limits))
-  gaps <- undefined(grid)
+  gaps <- grid[!is.finite(rowSums(piece_at(piece, grid)))]
   if (length(gaps) > 0) {
     stop_formula(c(
       "{.code {piece$label}} is not defined where {piece$uses} = {signif(gaps[1], 3)}, a value that
@@ -45,15 +52,43 @@ defined_range <- function(piece, column, kind) {
   grid
 }
 
+# The points at which a piece is undefined, or has a pole as `1 / m` has.
+breakdowns <- function(piece, grid, observed) {
+  size <- rowSums(abs(piece_at(piece, grid)))
+  usual <- max(size[grid >= observed[1] & grid <= observed[2]], 0, na.rm = TRUE)
+  is_peak <- size > c(Inf, size[-length(size)]) & size >= c(size[-1], Inf)
+  grid[which(!is.finite(size) | (is_peak & size > 10 * usual))]
+}
+
+# A normal variable falls on either side of a tied value, where the data all fall on one.
+check_no_jump_at_ties <- function(piece, column) {
+  tied <- column[duplicated(column)]
+  if (length(tied) == 0) {
+    return()
+  }
+  nudge <- 1e-6 * stats::sd(column)
+  values <- piece_at(piece, tied)
+  jump <- abs(piece_at(piece, tied - nudge) - values) + abs(piece_at(piece, tied + nudge) - values)
+  jumps <- tied[which(rowSums(jump) > 0.05 * diff(range(piece_at(piece, column))))]
+  if (length(jumps) > 0.005 * length(column)) {
+    stop_formula(c(
+      "{.code {piece$label}} jumps at {piece$uses} = {jumps[1]}, which many rows have but which a
+       Gaussian model never gives exactly.",
+      i = "Put the threshold between two values, or give {.var {piece$uses}} a count or ordinal
+           family."
+    ))
+  }
+}
+
 # The basis of each of the design's factors in `which`, which all come from one piece.
-mediator_bases <- function(design, which, mediator, sample) {
+mediator_bases <- function(design, which, mediator, sample, at) {
   piece <- design$pieces[[design$factors[[which[1]]]$piece]]
   is_number_itself <- is.name(piece$expression) && is.null(piece$levels) &&
     family_traits(mediator)$values %in% c("numbers", "counts")
   if (is_number_itself) {
     return(list(list(polynomial = c(mediator$centre, mediator$scale))))
   }
-  grid <- mediator_grid(mediator, piece, sample)
+  grid <- mediator_grid(mediator, piece, sample, at)
   data <- stats::setNames(list2DF(list(grid$column)), piece$uses)
   lapply(factor_values(design, data, which), as_basis, grid$points)
 }

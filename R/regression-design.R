@@ -6,6 +6,7 @@
 # columns  the factors of each column, named as R names the coefficients; the intercept is first
 # terms    each column's term, as the formula has it
 # offsets  the factors of each offset
+# uncentred  whether each column has a factor that could not be centred
 
 most_coefficients <- 500
 
@@ -127,6 +128,7 @@ standardise_design <- function(design, data) {
   can_centre <- !seq_along(design$factors) %in% needed
   scalings <- Map(factor_scaling, factor_values(design, data), can_centre)
   design$factors <- Map(replace, design$factors, list(c("centre", "scale", "origin")), scalings)
+  design$uncentred <- vapply(design$columns, function(column) any(column %in% needed), NA)
   design
 }
 

@@ -6,7 +6,10 @@ regression_doubts <- function(fit) {
   }
   checks <- list(aliased_doubt, separation_doubt, divergence_doubt, determined_doubt, domain_doubt)
   by_model <- lapply(unname(fit$models), \(model) lapply(checks, \(check) check(model, fit)))
-  unlist(c(by_model, small_cell_doubt(fit), arm_overlap_doubt(fit), simulation_doubt(fit)))
+  unlist(c(
+    by_model, small_cell_doubt(fit), arm_overlap_doubt(fit), explosion_doubt(fit),
+    simulation_doubt(fit$simulation_error)
+  ))
 }
 
 check_residual_variation <- function(model, has_variation) {
@@ -124,8 +127,8 @@ domain_doubt <- function(model, fit) {
     if (is_plain && outside > 0.02) {
       doubt("domain", c(
         "The Gaussian model puts about {round(100 * outside)}% of {.var {piece$uses}} beyond its",
-        "observed range, where {.code {piece$label}} is not always defined and is held at its last",
-        "value. Use the transformed variable as the mediator, or another family."
+        "observed range, where {.code {piece$label}} breaks down and is held at a nearby value.",
+        "Use the transformed variable as the mediator, or another family."
       ))
     }
   })
@@ -199,11 +202,25 @@ arm_overlap_doubt <- function(fit) {
   })
 }
 
-simulation_doubt <- function(fit) {
-  if (isTRUE(fit$simulation_error > 0.05)) {
+# A log link turns the long tail of a mediator into a huge mean, or an infinite one.
+explosion_doubt <- function(fit) {
+  model <- outcome_model(fit)
+  is_count <- family_traits(model)$values == "counts"
+  largest <- if (is_count) max(response_codes(model, fit$sample)) else Inf
+  if (isTRUE(any(colMeans(fit$means > largest) > 0.005))) {
+    list(doubt("explosion", c(
+      "In some draws the mean of {.var {model$response}} exceeds its largest observed value,",
+      "because its log link magnifies a mediator's tail. The effects are not reliable: let the",
+      "mediator enter by a slower term, such as {.code log(m + 1)}."
+    )))
+  }
+}
+
+simulation_doubt <- function(error) {
+  if (isTRUE(error > 0.05)) {
     list(doubt("simulation", c(
       "The mediators had to be simulated, which adds noise of up to",
-      "{round(100 * fit$simulation_error)}% of an effect's posterior SD. Smoother terms or fewer",
+      "{round(100 * error)}% of an effect's posterior SD. Smoother terms or fewer",
       "mediators would remove it."
     )))
   }

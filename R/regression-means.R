@@ -16,15 +16,10 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
                             confounding = NULL, budget = gformula_budget,
                             seed = fit$sampler$seed, cores = NULL) {
   data <- if (is.null(rows)) fit$sample$data else fit$sample$data[rows, , drop = FALSE]
-  sources <- lapply(fit$models, factor_sources, fit, data, contrast)
+  fixed <- if (!is.null(at)) fixed_value(fit$models[[1]], fit$sample, at)
+  sources <- lapply(fit$models, factor_sources, fit, data, contrast, at)
   people <- unlist(lapply(unlist(unname(sources), FALSE, FALSE), `[[`, "columns"), FALSE)
   people <- people[!duplicated(names(people))]
-  first <- fit$models[[1]]
-  fixed <- if (!is.null(at)) {
-    column <- fit$sample$data[[first$response]][1]
-    column[] <- at
-    (response_codes(first, fit$sample, column) - first$centre) / first$scale
-  }
   outcome <- outcome_model(fit)
   models <- c(lapply(fit$models[fit$variables$mediators], scored_by_code), list(outcome))
   input <- list(
@@ -43,6 +38,15 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
   }
   colnames(means$draws) <- worlds
   means
+}
+
+# A value of a mediator, as its own model codes it.
+fixed_value <- function(model, sample, at) {
+  column <- sample$data[[model$response]][1]
+  column[] <- at
+  code <- response_codes(model, sample, column)
+  check_possible(model, code, "`at`")
+  (code - model$centre) / model$scale
 }
 
 # Later models read an ordinal mediator by its level number, so its mean must be of those.
@@ -65,7 +69,7 @@ outcome_spread <- function(model, sample) {
 
 # Where the core finds each factor: a mediator's basis, a constant in each arm, or the `columns` of
 # the people's values in each arm, named so that the models can share them.
-factor_sources <- function(model, fit, data, contrast) {
+factor_sources <- function(model, fit, data, contrast, at) {
   design <- model$design
   exposure <- fit$variables$exposure
   in_arms <- function(rows, which) {
@@ -82,7 +86,7 @@ factor_sources <- function(model, fit, data, contrast) {
     names <- paste(names(design$factors)[which], if (is.call(piece$expression)) rlang::hash(piece))
     mediator <- match(piece$uses[1], fit$variables$mediators)
     sources[which] <- if (!is.na(mediator)) {
-      bases <- mediator_bases(design, which, fit$models[[mediator]], fit$sample)
+      bases <- mediator_bases(design, which, fit$models[[mediator]], fit$sample, at)
       lapply(bases, c, mediator = mediator - 1)
     } else if (identical(piece$uses, exposure) && contrast$kind != "shift") {
       do.call(Map, c(list, in_arms(data[1, exposure, drop = FALSE], which)))
@@ -146,8 +150,9 @@ group_means.throughline_regression <- function(fit, groups, worlds, population =
   Map(function(rows, index) {
     budget <- gformula_budget * max(share * length(rows), 0.01)
     seed <- as.double(fit$sampler$seed) + index
-    seed <- seed
-    potential_means(fit, worlds, rows, population, at, budget = budget, seed = seed)$draws
+    means <- potential_means(fit, worlds, rows, population, at, budget = budget, seed = seed)
+    warn_of_doubts(unlist(simulation_doubt(means$error)))
+    means$draws
   }, groups, seq_along(groups))
 }
 

@@ -25,6 +25,9 @@ specify_model <- function(formula, family, frame) {
     model[c("centre", "scale")] <- list(mean(unexplained), stats::sd(unexplained))
     check_residual_variation(model, model$scale > 0)
   }
+  if (family$name != "gaussian" && any(abs(offset %||% 0) > 50)) {
+    stop_formula("The offset for {.var {model$response}} exceeds 50. It should be a log.")
+  }
   model <- without_aliased(model, frame)
   exposure <- if (is.null(offset) || family$name == "gaussian") 1 else mean(exp(offset))
   model$typical <- family_traits(model)$typical(core_response(model, frame, data), exposure)
@@ -127,9 +130,11 @@ sample_model <- function(model, stream, frame, cores) {
     input$start <- c(model$least_squares$coefficients, max(model$least_squares$sd))
     task <- "sample_gaussian"
   } else {
-    data <- frame$sample$data
-    rows <- if (sampler$prior_only) data[0, , drop = FALSE] else data
-    input$design <- core_design(model, frame, rows)
+    input$design <- if (sampler$prior_only) {
+      list(rows = 0, factors = list(), columns = zero_based(model$design$columns))
+    } else {
+      core_design(model, frame, frame$sample$data)
+    }
     parts <- seq_along(predictor_parts(model))
     slopes <- matrix(0, length(model$design$columns) - 1, length(parts))
     input$start <- c(rbind(model$typical[parts], slopes), log(model$typical[-parts]))

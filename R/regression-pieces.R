@@ -37,8 +37,8 @@ new_piece <- function(expression, data, environment, mediators) {
     piece$expression <- explain_failure(label, freeze(expression, data, environment))
   }
   value <- explain_failure(label, evaluate_piece(piece, data))
-  if (!is.atomic(value) || NROW(value) != nrow(data) || is.complex(value)) {
-    stop_formula("{.code {label}} must give a number or a category for each row.")
+  if (length(piece$uses) == 0 || !is.atomic(value) || NROW(value) != nrow(data) || is.complex(value)) {
+    stop_formula("{.code {label}} must turn columns of the data into a value for each row.")
   }
   if (!is.numeric(value)) {
     piece$levels <- levels(if (is.name(expression)) value else factor(value))
@@ -49,6 +49,7 @@ new_piece <- function(expression, data, environment, mediators) {
   }
   piece$label <- label
   if (is.call(expression)) {
+    check_piece_varies(piece, data)
     check_row_by_row(piece, data)
   }
   piece
@@ -81,9 +82,32 @@ freeze <- function(expression, data, environment) {
       expression[index] <- list(freeze(expression[[index]], data, environment))
     }
   }
-  expression <- stats::makepredictcall(value, expression)
+  check_comparison(expression, data)
+  expression <- with_levels(stats::makepredictcall(value, expression), data)
   expression[[1]] <- locate_function(expression[[1]], environment)
   expression
+}
+
+# On other rows, a factor that finds its own levels would number them otherwise.
+with_levels <- function(expression, data) {
+  if (!rlang::is_call(expression, c("factor", "as.factor", "ordered", "as.ordered"))) {
+    return(expression)
+  }
+  is_ordered <- rlang::is_call(expression, c("ordered", "as.ordered"))
+  expression <- match.call(factor, expression)
+  expression[[1]] <- if (is_ordered) quote(ordered) else quote(factor)
+  expression$levels <- expression$levels %||% levels(factor(eval(expression$x, data, baseenv())))
+  expression
+}
+
+# R would compare the numbers as text. Dates are numbers here, so it happens with them.
+check_comparison <- function(expression, data) {
+  if (rlang::is_call(expression, c("<", "<=", ">", ">="))) {
+    sides <- lapply(expression[-1], eval, data, baseenv())
+    if (any(vapply(sides, is.character, NA)) && any(vapply(sides, is.numeric, NA))) {
+      stop("It compares numbers or dates with text. Write a date as as.Date(...).", call. = FALSE)
+    }
+  }
 }
 
 locate_function <- function(name, environment) {
@@ -132,13 +156,29 @@ defined_values <- function(piece, data) {
   values
 }
 
+# A term that is constant although its columns vary is a slip, and would vanish unseen.
+check_piece_varies <- function(piece, data) {
+  varies <- function(values) any(values != values[1])
+  if (!any(vapply(defined_values(piece, data), varies, NA)) &&
+        all(vapply(data[piece$uses], varies, NA))) {
+    known <- levels(data[[piece$uses[1]]])
+    stop_formula(c(
+      "{.code {piece$label}} has the same value in every row used.",
+      i = if (length(known) > 0) "The values of {.var {piece$uses[1]}} are {.val {known}}."
+    ))
+  }
+}
+
 check_row_by_row <- function(piece, data) {
   whole <- defined_values(piece, data)
   sorted <- order(data[[piece$uses[1]]])
-  # Two low rows and a middle one: on their own, any ranking or binning comes out otherwise.
-  rows <- sorted[pmin(c(ceiling(0.6 * nrow(data)), 1, 2), nrow(data))]
-  alone <- tryCatch(piece_values(piece, data[rows, , drop = FALSE]), error = function(error) whole)
-  if (!identical(alone, whole) && !isTRUE(all.equal(alone, lapply(whole, `[`, rows)))) {
+  # On a few rows of their own, any ranking, binning or counting of levels comes out otherwise.
+  agrees <- function(ranks) {
+    rows <- sorted[pmin(ranks, nrow(data))]
+    alone <- tryCatch(piece_values(piece, data[rows, , drop = FALSE]), error = identity)
+    isTRUE(all.equal(alone, lapply(whole, `[`, rows)))
+  }
+  if (!agrees(c(ceiling(0.6 * nrow(data)), 1, 2)) || !agrees(c(1, 1)) || !agrees(c(Inf, Inf))) {
     stop_formula(c(
       "{.code {piece$label}} gives a row a value that depends on the other rows, so it cannot be
        recomputed for other values.",

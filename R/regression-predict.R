@@ -20,7 +20,7 @@ pointwise_core <- function(fit, model, quantity, data, draws, seed = 0, prob = N
   check_regressions(fit)
   design <- core_design(model, fit, data)
   if (quantity == "log_lik") {
-    check_possible(model, design$response)
+    check_possible(model, design$response, "`newdata`")
   }
   input <- list(
     family = model$family, draws = core_draws(model, draws), design = design, quantity = quantity,
@@ -29,7 +29,7 @@ pointwise_core <- function(fit, model, quantity, data, draws, seed = 0, prob = N
   run_core("pointwise", input, seed, label = "Predicting")
 }
 
-check_possible <- function(model, codes) {
+check_possible <- function(model, codes, source) {
   possible <- switch(family_traits(model)$values,
     numbers = TRUE,
     times = codes > 0,
@@ -38,7 +38,8 @@ check_possible <- function(model, codes) {
   )
   if (!all(possible)) {
     stop_input(
-      "{.var {model$response}} has values that its {family_traits(model)$label} model cannot give."
+      "{source} has a value of {.var {model$response}} that its {family_traits(model)$label} model
+       cannot give."
     )
   }
 }

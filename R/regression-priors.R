@@ -87,7 +87,7 @@ core_prior <- function(model, frame) {
   if (frame$sampler$prior_only && any(field("scale") == Inf)) {
     stop_throughline("A flat prior has no draws of its own.", "throughline_error_argument")
   }
-  map <- diag(length(coefficients))
+  map <- diag(length(predictor_parts(model))) %x% default_prior_map(model)
   location <- field("location")
   given <- which(!priors$is_default[coefficients])
   if (length(given) > 0) {
@@ -110,8 +110,37 @@ core_prior <- function(model, frame) {
   list(
     map = map / scale, location = location / scale, df = field("df"),
     scale = in_core_units("scale"),
-    random_effects = if (isTRUE(model$family$by_arm)) in_core_units("random_effects")
+    random_effects = if (isTRUE(model$family$by_arm)) {
+      wishart_for_contrast(in_core_units("random_effects"), frame)
+    }
   )
+}
+
+# The default priors suit centred columns. Where a column could not be centred, as in `g / year`,
+# they are for what the lower-order columns leave of it, so that a far origin changes nothing.
+default_prior_map <- function(model) {
+  orders <- lengths(model$design$columns)
+  basis <- diag(length(orders))
+  root <- if (any(model$design$uncentred)) cross_product_root(model)
+  for (column in which(model$design$uncentred)) {
+    lower <- which(orders < orders[column])
+    span <- qr(root[, lower, drop = FALSE], tol = 0)
+    basis[lower, column] <- -qr.coef(span, root[, column])
+    spread <- sqrt(sum(qr.resid(span, root[, column])^2) / sum(root[, 1]^2))
+    basis[, column] <- basis[, column] / spread
+  }
+  solve(basis, tol = 0)
+}
+
+# The random slope is for the exposure's second value, whichever way round the contrast is.
+wishart_for_contrast <- function(effects, frame) {
+  exposure <- frame$variables$exposure
+  exposed <- exposure_arms(frame$contrast, frame$sample$data[[exposure]][1])$exposed
+  if (as_codes(frame$sample, exposure, exposed) == 0) {
+    swap <- rbind(c(1, 1), c(0, -1))
+    effects$scale <- as.vector(swap %*% matrix(effects$scale, 2) %*% t(swap))
+  }
+  effects
 }
 
 #' The priors of a regression fit

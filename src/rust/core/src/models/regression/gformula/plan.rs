@@ -12,7 +12,8 @@ use crate::numerics::block::WIDTH;
 use crate::numerics::quadrature::{normal_nodes, Nodes};
 use crate::{Result, Run};
 
-const NODE_COUNTS: [usize; 13] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64];
+const NODE_COUNTS: [usize; 12] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48];
+const MOST_NODES: usize = 64;
 /// The evaluations for each person and draw that simulation keeps of an exact plan.
 const LIGHT_WORK: f64 = 1000.0;
 /// An error of this share of the means' posterior SD is always small enough.
@@ -160,20 +161,18 @@ impl Plan {
     }
 }
 
-/// The smallest quadrature that the next two agree with, or `Simulate` if there is none.
+/// The smallest quadrature that, like the next, agrees with the finest; or `Simulate`. Coarse ones
+/// can agree with each other by all missing what happens in a tail.
 fn fewest_nodes(tolerance: f64, means_by: impl Fn(Rule) -> Result<DMatrix<f64>>) -> Result<Rule> {
-    let mut tried: Vec<(Rule, DMatrix<f64>)> = Vec::new();
+    let finest = means_by(Rule::Nodes(normal_nodes(MOST_NODES)))?;
+    let allowed = tolerance.max(RELATIVE_TOLERANCE * finest.row_variance().min().sqrt());
+    let mut agreeing = None;
     for count in NODE_COUNTS {
         let rule = Rule::Nodes(normal_nodes(count));
-        tried.push((rule.clone(), means_by(rule)?));
-        if let [.., (rule, first), (_, second), (_, third)] = &tried[..] {
-            let spread = third.row_variance().min().sqrt();
-            let allowed = tolerance.max(RELATIVE_TOLERANCE * spread);
-            let agrees =
-                |other: &DMatrix<f64>| (first - other).iter().all(|gap| gap.abs() <= allowed);
-            if agrees(second) && agrees(third) {
-                return Ok(rule.clone());
-            }
+        let gaps = means_by(rule.clone())? - &finest;
+        match (gaps.iter().all(|gap| gap.abs() <= allowed), agreeing) {
+            (true, Some(coarser)) => return Ok(coarser),
+            (agrees, _) => agreeing = agrees.then_some(rule),
         }
     }
     Ok(Rule::Simulate)
