@@ -31,12 +31,12 @@ published_prior <- function(accurate = FALSE, precision = 0, rho = -0.5, r = 100
 }
 
 # The paper's sampler settings. Its effects are averages over the people in each data set.
-published_study <- function(prior, replicates, product = 0, population = FALSE, ...) {
+published_study <- function(prior, replicates, product = 0, n = c(100, 1000), ...) {
   formula <- if (product == 0) y ~ t * m1 + m2 + x else y ~ t * m1 + m1 * m2 + x
   simulation_study(
-    published_design(product), c(100, 1000), replicates,
+    published_design(product), n, replicates,
     prior = prior, formulas = list(formula), chains = 1, iter = 1500, warmup = 500,
-    population = population, seed = 1, ...
+    population = FALSE, seed = 1, ...
   )
 }
 
@@ -65,18 +65,16 @@ table2 <- function() {
 }
 
 coverage <- function() {
-  settings <- expand.grid(population = c(TRUE, FALSE), product = 0:1)
-  rows <- Map(function(population, product) {
-    study <- published_study(published_prior(), 1000, product, population, type = "all")
-    paths <- study[study$effect %in% c("TE", "D(000)", "I2(100)", "I1(110)", "I12(111)"), ]
-    cbind(
-      product, population, n = unique(study$n), tapply(paths$coverage, paths[c("n", "effect")], c),
-      lowest = tapply(study$coverage, study$n, min), highest = tapply(study$coverage, study$n, max)
+  settings <- expand.grid(n = c(100, 1000), product = 0:1)
+  rows <- Map(function(n, product) {
+    study <- published_study(published_prior(), 1000, product, n, type = "all")
+    covered <- stats::setNames(study$coverage, study$effect)
+    c(
+      product = product, n = n, covered[c("TE", "D(000)", "I2(100)", "I1(110)", "I12(111)")],
+      lowest = min(covered), highest = max(covered)
     )
-  }, settings$population, settings$product)
-  table <- data.frame(do.call(rbind, rows), check.names = FALSE, row.names = NULL)
-  table$population <- as.logical(table$population)
-  table
+  }, settings$n, settings$product)
+  as.data.frame(do.call(rbind, rows))
 }
 
 # The mediator goes missing more often the higher the outcome is.
