@@ -97,9 +97,9 @@ check_settings <- function(values, name, from, to) {
   }
 }
 
-# The evaluations of the outcome's mean for each world and setting. Past it the g-computation
+# The evaluations of the outcome's mean for each draw, world and setting. Past it the g-computation
 # simulates, at a cost that does not grow with the rows.
-setting_budget <- 2e6
+setting_budget <- 1024
 
 # The draws of each completed fit to use. Where each setting needs a g-computation of its own, a
 # thousand draws in all are enough, as they are nearly independent.
