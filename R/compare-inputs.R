@@ -67,7 +67,7 @@ own_parameter_names <- function(fit, wanted, available) {
 
 # Enough draws for a check, without a matrix that grows as rows times all the draws.
 checking_draws <- function(n_draws, n_rows) {
-  round(seq(1, n_draws, length.out = min(n_draws, max(100, 2e6 %/% n_rows))))
+  evenly_spread(seq_len(n_draws), max(100, 2e6 %/% n_rows))
 }
 
 # The `observed` outcome, a draws x rows matrix of `simulated` ones, and their `rows` in the data.
@@ -89,9 +89,7 @@ replicate_own <- function(fit, data, outcome, ypredict) {
   check_fit(fit)
   refuse_pooled(fit, NULL, "each has data of its own to compare with")
   outcome <- resolve_response(fit, outcome)
-  if (inherits(fit$sample$data[[outcome]], "Surv")) {
-    stop_throughline("Simulated survival times are not censored, so they cannot be compared.")
-  }
+  check_uncensored(fit, outcome)
   people <- if (is.null(data)) {
     fit$sample
   } else {

@@ -8,6 +8,8 @@
 #'   list of them. They are labelled by their names, or else as they were written.
 #' @param k The Pareto k above which an observation's estimate is unreliable, and is warned of.
 #' @param name_log The name of the pointwise log-likelihood in a Stan program.
+#' @param observations For large data, the number of rows to sample, as in
+#'   [loo()][loo.throughline_fit]. All models use the same rows, and must be from throughline.
 #' @return Invisibly, a list of `p_loo`, a ggplot; `comparison`, from [loo::loo_compare()]; and
 #'   `models_loo`, each model's [loo::loo()].
 #' @family CLRtools' functions
@@ -18,7 +20,7 @@
 #' }
 #' compare_models_loo(total = fit("total"), direct = fit("direct"))
 #' @export
-compare_models_loo <- function(..., k = 0.7, name_log = "log_lik") {
+compare_models_loo <- function(..., k = 0.7, name_log = "log_lik", observations = NULL) {
   check_number(k, "k", above = 0)
   if (!rlang::is_string(name_log)) {
     stop_argument("name_log", "one name", name_log)
@@ -36,7 +38,15 @@ compare_models_loo <- function(..., k = 0.7, name_log = "log_lik") {
       list(fit$sample$rows, as_codes(fit$sample, fit$variables$outcome))
     }))
   }
-  results <- Map(model_loo, models, names(models), k, name_log)
+  if (!is.null(observations) && length(own) < length(models)) {
+    stop_input("{.arg observations} works only if every model is a fit from throughline.")
+  }
+  results <- list()
+  for (name in names(models)) {
+    results[[name]] <- model_loo(models[[name]], name, k, name_log, observations)
+    # The later models are scored on the rows that were drawn for the first.
+    observations <- if (!is.null(observations)) results[[1]]
+  }
   check_same_outcome(lapply(results, function(result) nrow(result$pointwise)))
   comparison <- loo::loo_compare(results)
   plot <- plot_elpd(results)
@@ -45,10 +55,14 @@ compare_models_loo <- function(..., k = 0.7, name_log = "log_lik") {
   invisible(list(p_loo = plot, comparison = comparison, models_loo = results))
 }
 
-model_loo <- function(model, name, k, name_log) {
+model_loo <- function(model, name, k, name_log, observations) {
   # loo's own warnings are of the same thing at its own threshold.
-  result <- suppressWarnings(if (is_own_fit(model)) loo(model) else stan_loo(model, name, name_log))
-  unreliable <- which(loo::pareto_k_values(result) > k)
+  result <- suppressWarnings(if (is_own_fit(model)) {
+    loo(model, observations = observations)
+  } else {
+    stan_loo(model, name, name_log)
+  })
+  unreliable <- loo::pareto_k_ids(result, k)
   if (length(unreliable) > 0) {
     warn_throughline(
       "In {.val {name}}, Pareto k is above {k} for {length(unreliable)} observation{?s}
@@ -79,7 +93,7 @@ stan_loo <- function(model, name, name_log) {
 }
 
 plot_elpd <- function(results) {
-  elpd <- vapply(results, function(result) result$estimates["elpd_loo", ], c(0, 0))
+  elpd <- vapply(results, function(result) result$estimates["elpd_loo", 1:2], c(0, 0))
   table <- data.frame(model = names(results), elpd_loo = elpd[1, ], se = elpd[2, ])
   ggplot2::ggplot(
     table, ggplot2::aes(.data$elpd_loo, stats::reorder(.data$model, .data$elpd_loo))

@@ -145,8 +145,7 @@ smooth_ypredict <- function(ypredict, columns, grid) {
 }
 
 plot_surface <- function(grid, people) {
-  shown <- round(seq(1, nrow(people$data), length.out = min(nrow(people$data), 2000)))
-  points <- cbind(people$data[people$axes], .observed = people$observed)[shown, ]
+  points <- spread_rows(cbind(people$data[people$axes], .observed = people$observed), 2000)
   discrete <- people$axes[vapply(people$data[people$axes], has_few_values, NA)]
   grid[discrete] <- lapply(grid[discrete], factor)
   points[discrete] <- lapply(points[discrete], factor)

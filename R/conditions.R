@@ -16,11 +16,15 @@ inform_throughline <- function(message, class = NULL, env = parent.frame()) {
   cli::cli_inform(message, class = c(class, "throughline_message"), .envir = env)
 }
 
+# cli's markup, as text to keep or to put into another message.
+plain_text <- function(message, env = parent.frame(), ...) {
+  cli::ansi_strip(cli::format_inline(message, .envir = env, ...))
+}
+
 # A reason to doubt a fit, as plain text named by its kind. `new_fit()` warns of each one, and
 # the printout repeats it.
 doubt <- function(kind, message, env = parent.frame()) {
-  text <- cli::format_inline(paste(message, collapse = " "), .envir = env, keep_whitespace = FALSE)
-  stats::setNames(cli::ansi_strip(text), kind)
+  stats::setNames(plain_text(paste(message, collapse = " "), env, keep_whitespace = FALSE), kind)
 }
 
 # The text is ready, and a pass through cli would cost a quick fit a tenth of its time.

@@ -91,7 +91,3 @@ opened_by <- function(separation, path, adjusted) {
     intersect(given, descendants(separation$arrows, collider))
   })))
 }
-
-plain_text <- function(message, env = parent.frame()) {
-  cli::ansi_strip(cli::format_inline(message, .envir = env))
-}

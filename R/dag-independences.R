@@ -32,8 +32,7 @@ test_independences <- function(dag) {
 }
 
 tested_rows <- function(columns) {
-  n_rows <- max(vapply(columns, NROW, 0), 1)
-  round(seq(1, n_rows, length.out = min(n_rows, independence_limits$rows)))
+  evenly_spread(seq_len(max(vapply(columns, NROW, 0), 1)), independence_limits$rows)
 }
 
 # Doubles or a factor, or else the reason why the column cannot be tested.
@@ -132,7 +131,8 @@ conditioning_terms <- function(given, n_rows) {
   curved <- Filter(function(column) is.double(column) && length(unique(column)) > 2, given)
   n_knots <- min(floor(n_rows^0.25), floor(room / max(length(curved), 1)))
   if (n_knots > 0 && length(curved) > 0) {
-    terms <- do.call(cbind, c(list(terms), lapply(linear[names(curved)], spline_terms, n_knots)))
+    bends <- lapply(curved, function(column) spline_columns(column, n_knots + 1, n_rows)[, -1])
+    terms <- do.call(cbind, c(list(terms), bends))
     room <- room - n_knots * length(curved)
   }
   widths <- vapply(linear, ncol, 0)
@@ -141,12 +141,6 @@ conditioning_terms <- function(given, n_rows) {
     terms <- do.call(cbind, c(list(terms), products))
   }
   terms
-}
-
-spline_terms <- function(column, n_knots) {
-  knots <- unique(stats::quantile(column, seq_len(n_knots) / (n_knots + 1), names = FALSE))
-  knots <- knots[knots > min(column) & knots < max(column)]
-  if (length(knots) == 0) column^2 else splines::ns(column, knots = knots)[, -1]
 }
 
 # Orthonormal columns that span what the regression leaves of a variable. Ordered categories are

@@ -23,6 +23,10 @@ summarise_for_fit <- function(fit, draws, prob = 0.95, centre = "mean") {
   summary
 }
 
+excludes_zero <- function(summary) {
+  summary$lower > 0 | summary$upper < 0
+}
+
 # At these limits the Monte Carlo error of an estimate is about a tenth of its posterior SD. Sound
 # chains of a few hundred effective draws often pass the stricter R-hat of 1.01 by chance.
 largest_rhat <- 1.05

@@ -105,7 +105,7 @@ resolve_response <- function(fit, response) {
 spread_draws <- function(fit, ndraws) {
   total <- nrow(fit$means)
   check_count(ndraws %||% total, "ndraws", max = total)
-  round(seq(1, total, length.out = ndraws %||% total))
+  evenly_spread(seq_len(total), ndraws %||% total)
 }
 
 #' @rdname predictive
@@ -123,7 +123,9 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
     values <- of_rows(seq_len(nrow(data)))
     return(loo::loo(values, r_eff = likelihood_efficiency(x, values), ...))
   }
-  check_count(observations, "observations", min = 2, max = nrow(data))
+  if (!inherits(observations, "psis_loo_ss")) {
+    check_count(observations, "observations", min = 2, max = nrow(data))
+  }
   # loo samples rows by a rough score of each, which it takes from the function when it asks for
   # one draw.
   rough <- colMeans(of_rows(seq_len(nrow(data)), spread_draws(x, min(50, nrow(x$means)))))
@@ -136,7 +138,7 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
 
 # The rows share one posterior and mix alike, so a few of them stand for all.
 likelihood_efficiency <- function(fit, values) {
-  some <- values[, round(seq(1, ncol(values), length.out = 20)), drop = FALSE]
+  some <- values[, evenly_spread(seq_len(ncol(values)), 20), drop = FALSE]
   stats::median(summarise_columns(exp(some), fit$sampler$chains)$ess, na.rm = TRUE) / nrow(values)
 }
 
@@ -152,9 +154,7 @@ pp_check <- function(object, ...) {
 pp_check.throughline_fit <- function(object, type = NULL, response = NULL, ndraws = NULL,
                                      seed = NULL, ...) {
   response <- resolve_response(object, response)
-  if (inherits(object$sample$data[[response]], "Surv")) {
-    stop_throughline("Simulated survival times are not censored, so they cannot be compared.")
-  }
+  check_uncensored(object, response)
   observed <- observed_values(object, response)
   few_values <- all(observed == round(observed)) && length(unique(observed)) <= 15
   simulate <- function(count) {
@@ -169,6 +169,12 @@ pp_check.throughline_fit <- function(object, type = NULL, response = NULL, ndraw
   plot <- getExportedValue("bayesplot", paste0("ppc_", type))
   simulated <- simulate(if (grepl("^(bars|stat|intervals|ribbon|rootogram)", type)) 500 else 30)
   plot(observed, simulated, ...) + ggplot2::labs(subtitle = response)
+}
+
+check_uncensored <- function(fit, response) {
+  if (inherits(fit$sample$data[[response]], "Surv")) {
+    stop_throughline("Simulated survival times are not censored, so they cannot be compared.")
+  }
 }
 
 # The observed response, coded as `pointwise()` codes it.

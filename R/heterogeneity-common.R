@@ -125,19 +125,6 @@ split_effects <- function(data) {
   split(data, in_order(data$effect))
 }
 
-excludes_zero <- function(summary) {
-  summary$lower > 0 | summary$upper < 0
-}
-
-indicator_matrix <- function(groups) {
-  diag(nlevels(groups))[as.integer(groups), , drop = FALSE]
-}
-
-# At most `most` of the elements, evenly spread. More points than that only hide one another.
-thin_people <- function(people, most) {
-  people[round(seq(1, length(people), length.out = min(most, length(people))))]
-}
-
 # Offsets from -0.5 to 0.5 that look random and need no seed.
 even_scatter <- function(index) {
   (index * 0.618034) %% 1 - 0.5

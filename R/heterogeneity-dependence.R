@@ -33,7 +33,7 @@ dependentplot <- function(hmbart_obj, varname, categorical = FALSE, TE = FALSE, 
   if (!draw) {
     return(data)
   }
-  shown <- data$people[data$people$row %in% thin_people(hmbart_obj$sample$rows, 2000), ]
+  shown <- data$people[data$people$row %in% evenly_spread(hmbart_obj$sample$rows, 2000), ]
   panels <- Map(
     dependence_panels,
     split_effects(shown), split_effects(data$trend), limits[plotted_effects(TE)], varname

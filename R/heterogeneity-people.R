@@ -35,7 +35,7 @@ plot_people <- function(fit, effects = c("NDE", "NIE"), prob = 0.95, ...) {
   data <- person_estimates(fit, effects, prob)
   data <- data[order(in_order(data$effect), data$estimate), ]
   data$rank <- stats::ppoints(nobs(fit), 0.5)
-  shown <- data[data$row %in% thin_people(fit$sample$rows, 2000), ]
+  shown <- data[data$row %in% evenly_spread(fit$sample$rows, 2000), ]
   averages <- data.frame(effect = effects, estimate = colMeans(effect_draws(fit, "all"))[effects])
   ggplot2::ggplot(data, ggplot2::aes(100 * .data$rank, .data$estimate)) +
     person_layers(shown, prob) +

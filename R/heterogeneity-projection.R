@@ -90,32 +90,6 @@ projection_design <- function(fit, moderators) {
   design[, -1, drop = FALSE]
 }
 
-# The `kept` columns of `design` that the earlier ones do not determine, standardised by `centre`
-# and `scale`, with their cross-products.
-independent_basis <- function(design) {
-  centre <- colMeans(design)
-  columns <- design - rep(centre, each = nrow(design))
-  gram <- crossprod(columns)
-  scale <- sqrt(diag(gram))
-  varies <- which(scale > 1e-10 * sqrt(nrow(design)) * abs(centre))
-  if (length(varies) == 0) {
-    stop_throughline("The moderators have the same values for everyone. Choose others.")
-  }
-  gram <- stats::cov2cor(gram[varies, varies, drop = FALSE])
-  pivoted <- qr(gram, tol = 1e-9)
-  free <- sort(pivoted$pivot[seq_len(pivoted$rank)])
-  kept <- varies[free]
-  list(
-    columns = columns[, kept, drop = FALSE] / rep(scale[kept], each = nrow(design)),
-    gram = gram[free, free, drop = FALSE], kept = kept, centre = centre[kept], scale = scale[kept]
-  )
-}
-
-projection_residuals <- function(basis, estimate) {
-  centred <- estimate - mean(estimate)
-  centred - drop(basis$columns %*% solve(basis$gram, crossprod(basis$columns, centred)))
-}
-
 # How the mean effect and its sums with each column would vary from one sample of people to the
 # next, because of the part of the effect that the columns do not explain. Without this, a chance
 # correlation with a true moderator would pass for moderation.

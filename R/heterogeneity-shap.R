@@ -58,7 +58,7 @@ shapplot <- function(hmbart_obj, moderator_names = NULL, TE = FALSE, plot_each =
   })
   people <- seq_len(nrow(columns))
   if (draw) {
-    people <- thin_people(people, 600)
+    people <- evenly_spread(people, 600)
   }
   data <- stack_effects(names(explained), function(effect) {
     shown <- names(importance[[effect]])

@@ -43,19 +43,3 @@ smooth_design <- function(columns, n, df, size) {
   }
   main
 }
-
-spline_columns <- function(column, df, n) {
-  if (is.factor(column)) {
-    return(indicator_matrix(column)[, -1, drop = FALSE])
-  }
-  values <- unique(column[seq_len(n)])
-  if (length(values) == 1) {
-    return(matrix(0, length(column), 0))
-  }
-  if (df == 1 || length(values) == 2) {
-    return(matrix(column))
-  }
-  knots <- stats::quantile(values, seq(0, 1, length.out = min(df + 1, length(values))))
-  ends <- c(1, length(knots))
-  unclass(splines::ns(column, knots = knots[-ends], Boundary.knots = knots[ends]))
-}

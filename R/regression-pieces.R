@@ -37,7 +37,8 @@ new_piece <- function(expression, data, environment, mediators) {
     piece$expression <- explain_failure(label, freeze(expression, data, environment))
   }
   value <- explain_failure(label, evaluate_piece(piece, data))
-  if (length(piece$uses) == 0 || !is.atomic(value) || NROW(value) != nrow(data) || is.complex(value)) {
+  is_column <- is.atomic(value) && !is.complex(value) && NROW(value) == nrow(data)
+  if (length(piece$uses) == 0 || !is_column) {
     stop_formula("{.code {label}} must turn columns of the data into a value for each row.")
   }
   if (!is.numeric(value)) {

@@ -90,3 +90,7 @@ write_heading <- function(text) {
 capitalise <- function(text) {
   paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 }
+
+and_list <- function(words) {
+  cli::ansi_collapse(words, last = " and ")
+}

@@ -64,10 +64,6 @@ knit_print.throughline_methods <- function(x, ...) {
   )))
 }
 
-and_list <- function(words) {
-  cli::ansi_collapse(words, last = " and ")
-}
-
 question_sentences <- function(fit) {
   variables <- fit$variables
   dropped <- fit$sample$n_given - nobs(fit)

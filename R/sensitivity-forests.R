@@ -16,7 +16,7 @@ error_sd.throughline_hmbart <- function(fit, response) {
 
 #' @export
 linear_predictor.throughline_hmbart <- function(fit, response, data) {
-  colMeans(predictor_draws(fit, response, data, thin_people(seq_len(nrow(fit$means)), 100)))
+  colMeans(predictor_draws(fit, response, data, evenly_spread(seq_len(nrow(fit$means)), 100)))
 }
 
 # Draws x rows.
@@ -29,7 +29,7 @@ predictor_draws <- function(fit, response, data, draws) {
 
 #' @export
 normal_scores.throughline_hmbart <- function(fit, mediator) {
-  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 3000), , drop = FALSE]
+  data <- spread_rows(fit$sample$data, 3000)
   events <- as_codes(fit$sample, mediator, data[[mediator]])
   probit_score(linear_predictor(fit, mediator, data), 2 * events - 1)
 }
@@ -65,7 +65,7 @@ confounded_means.throughline_hmbart <- function(fit, mediator, worlds, draws, rh
 # few nodes will do for the change in them.
 sum_over_mediator <- function(fit, mediator, worlds, draws, people, change) {
   exposure <- fit$variables$exposure
-  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), people), , drop = FALSE]
+  data <- spread_rows(fit$sample$data, people)
   arms <- lapply(exposure_arms(fit$contrast, data[[exposure]]), function(arm) {
     replace(data, exposure, list(arm))
   })

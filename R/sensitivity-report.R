@@ -33,7 +33,7 @@ print.throughline_sensitivity_confounding <- function(x, ...) {
     write_sensitivity_heading(x, paste("Unmeasured confounding of", mediator, "and the outcome"))
     write_wrapped("rho is the correlation of their errors, which the fit takes to be 0.")
     rho <- unique(own$table$rho)
-    shown <- own$table$rho %in% thin_people(rho, 7) & own$table$effect %in% own$tipping$effect
+    shown <- own$table$rho %in% evenly_spread(rho, 7) & own$table$effect %in% own$tipping$effect
     if (!any(shown)) {
       write_wrapped("No effect can change with it in this model.")
       next
@@ -101,7 +101,7 @@ print.throughline_sensitivity_e_value <- function(x, ...) {
 #' @export
 print.throughline_sensitivity_cross_world <- function(x, ...) {
   write_sensitivity_heading(x, "Cross-world correlation (rho) of the first mediator")
-  table <- x$table[x$table$depends & x$table$rho %in% thin_people(unique(x$table$rho), 6), ]
+  table <- x$table[x$table$depends & x$table$rho %in% evenly_spread(unique(x$table$rho), 6), ]
   if (nrow(table) > 0) {
     write_by_setting(table, "rho")
     writeLines("")

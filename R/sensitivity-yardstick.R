@@ -10,7 +10,7 @@ covariate_yardstick <- function(fit, mediator) {
 
 omission_correlations <- function(fit, mediator, covariates) {
   variables <- fit$variables
-  data <- fit$sample$data[thin_people(seq_len(nobs(fit)), 5000), , drop = FALSE]
+  data <- spread_rows(fit$sample$data, 5000)
   names <- c(variables$exposure, covariates, variables$mediators)
   df <- if (length(names) <= min(nrow(data) / 30, 20)) 3 else 1
   blocks <- lapply(data[names], spline_columns, df, nrow(data))

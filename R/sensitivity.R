@@ -105,7 +105,7 @@ setting_budget <- 1024
 # thousand draws in all are enough, as they are nearly independent.
 chosen_draws <- function(fit, all) {
   fits <- completed_fits(fit)
-  thin_people(seq_len(nrow(fits[[1]]$means)), if (all) Inf else ceiling(1000 / length(fits)))
+  evenly_spread(seq_len(nrow(fits[[1]]$means)), if (all) Inf else ceiling(1000 / length(fits)))
 }
 
 # The fit's means in `draws`, with those that are `changed` replaced. All are moved so that the

@@ -4,7 +4,7 @@
 \alias{compare_models_loo}
 \title{Compare models by leave-one-out cross-validation}
 \usage{
-compare_models_loo(..., k = 0.7, name_log = "log_lik")
+compare_models_loo(..., k = 0.7, name_log = "log_lik", observations = NULL)
 }
 \arguments{
 \item{...}{Two or more fits from throughline or Stan, all to the same rows and outcome, or one
@@ -13,6 +13,9 @@ list of them. They are labelled by their names, or else as they were written.}
 \item{k}{The Pareto k above which an observation's estimate is unreliable, and is warned of.}
 
 \item{name_log}{The name of the pointwise log-likelihood in a Stan program.}
+
+\item{observations}{For large data, the number of rows to sample, as in
+\link[=loo.throughline_fit]{loo()}. All models use the same rows, and must be from throughline.}
 }
 \value{
 Invisibly, a list of \code{p_loo}, a ggplot; \code{comparison}, from \code{\link[loo:loo_compare]{loo::loo_compare()}}; and

@@ -33,6 +33,17 @@ test_that("our fits need no other argument, and give CLRtools' names", {
   expect_equal(compared$models_loo, list(total = loo(total), with_bmi = loo(direct)))
 })
 
+test_that("a subsampled comparison scores every model on the same rows", {
+  withr::local_seed(1)
+  sampled <- undrawn(compare_models_loo(total, direct, observations = 100))$models_loo
+  expect_identical(loo::obs_idx(sampled$direct), loo::obs_idx(sampled$total))
+  estimate <- sampled$direct$estimates["elpd_loo", ]
+  expect_lt(
+    abs(estimate[["Estimate"]] - loo(direct)$estimates["elpd_loo", "Estimate"]),
+    4 * estimate[["subsampling SE"]]
+  )
+})
+
 test_that("the risk surface is the model's prediction", {
   surface <- logit_prob_plot(direct, predictors.plot = c("age", "weight"))$data
   corner <- cbind(surface[10000, 1:2], bmi = mean(glow$bmi))

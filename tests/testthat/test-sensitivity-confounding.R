@@ -116,7 +116,10 @@ test_that("no confounding gives the fit's own effects, and the paths keep their 
 test_that("imputations are pooled", {
   sets <- list(heterogeneous_simulated[1:300, ], heterogeneous_simulated[1:300, ])
   sets[[2]]$coping[1:50] <- rev(sets[[2]]$coping[1:50])
-  fit <- bayes_med_ordered(sets, "therapy", "coping", "wellbeing", "age", iter = 600, seed = 1)
+  expect_warning(
+    fit <- bayes_med_ordered(sets, "therapy", "coping", "wellbeing", "age", iter = 600, seed = 1),
+    class = "throughline_imputations"
+  )
   estimates <- function(fit, ...) sensitivity(fit, ...)$table$estimate
   expect_equal(estimates(fit), rowMeans(sapply(fit$imputations, estimates)))
   expect_equal(estimates(fit, "prior"), rowMeans(sapply(fit$imputations, estimates, "prior")))
