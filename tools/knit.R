@@ -9,7 +9,7 @@ knit_document <- function(name) {
   unlink(paste0(figures, "*"))
   knitr::opts_chunk$set(
     collapse = TRUE, comment = "#>", error = FALSE,
-    fig.path = figures, fig.width = 8, fig.height = 4.5, dpi = 96, fig.cap = ""
+    fig.path = figures, fig.width = 8, fig.height = 4.5, dpi = 84, fig.cap = ""
   )
   set.seed(1)
   knitr::knit(files[1], files[2], envir = new.env(), quiet = TRUE)
