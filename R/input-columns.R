@@ -112,16 +112,23 @@ check_numbers <- function(column, name, rows) {
   range
 }
 
-# A number such as -99 or 9999 that lies far from all the others is probably a code for "missing".
-missing_code_doubt <- function(column, name, range) {
+# 9, 99, 999 and so on, their usual neighbours such as 98, 888 and 99.9, and the negatives of all.
+missing_codes <- local({
   nines <- 10^(1:9) - 1
-  codes <- c(range[1][range[1] %in% -nines], range[2][range[2] %in% nines[-1]])
-  for (code in codes) {
-    others <- range(column[column != code])
-    if (diff(others) > 0 && min(abs(others - code)) > 3 * diff(others)) {
+  codes <- c(nines, nines - 1, nines - 2, nines / 9 * 8, nines / 9 * 7, nines[-1] / 10)
+  c(codes, -codes)
+})
+
+# Such numbers, when they lie far from all the others, are probably codes for "missing".
+missing_code_doubt <- function(column, name, range) {
+  for (extreme in range[range %in% missing_codes]) {
+    is_code <- abs(column - extreme) < abs(extreme) / 4 & column %in% missing_codes
+    others <- if (all(is_code)) c(0, 0) else range(column[!is_code])
+    if (diff(others) > 0 && min(abs(others - extreme)) > 3 * diff(others)) {
+      codes <- vapply(sort(unique(column[is_code])), big_number, "")
       return(doubt("missing_code", c(
-        "{.var {name}} is {big_number(code)} in {sum(column == code)} row{?s}, far from its other",
-        "values. If that is a code for a missing value, set it to {.code NA}."
+        "{.var {name}} is {.or {codes}} in {sum(is_code)} row{?s}, far from its other values.",
+        "If that is a code for a missing value, set it to {.code NA}."
       )))
     }
   }

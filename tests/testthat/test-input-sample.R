@@ -165,6 +165,11 @@ test_that("infinite and constant columns are named", {
 test_that("an undeclared missing code is a reason for doubt", {
   expect_match(prepared(x = c(1:29, -999))$doubts[["missing_code"]], "`x` is -999 in 2 rows")
   expect_match(prepared(t = c(0, 1, 99))$doubts[["missing_code"]], "`t` is 99")
+  expect_match(prepared(y = c(0, 1, 9))$doubts[["missing_code"]], "`y` is 9 in 20 rows")
+  expect_match(prepared(x = c(1:28, 998, 999))$doubts[["missing_code"]], "998 or 999 in 4 rows")
+  expect_match(prepared(x = c(1:29, -999.9))$doubts[["missing_code"]], "-999.9 in 2 rows")
+  expect_null(prepared(x = 0:9)$doubts)
+  expect_null(prepared(x = 7:9)$doubts)
   expect_null(prepared(x = 40:99)$doubts)
   expect_null(prepared(x = c(0, 99))$doubts)
 })
