@@ -16,7 +16,7 @@ new_design <- function(formula, data, mediators) {
   pieces <- factors <- list()
   # The factors that stand for each column of a variable, named by that column's suffix.
   factors_of <- function(variable, every_level = FALSE) {
-    blocks <- lapply(split_product(variable, names(data)), function(expression) {
+    blocks <- lapply(split_product(variable, data, environment(formula)), function(expression) {
       key <- deparse1(expression, backtick = TRUE)
       pieces[[key]] <<- pieces[[key]] %||%
         new_piece(expression, data, environment(formula), mediators)

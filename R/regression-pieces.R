@@ -5,8 +5,12 @@
 # its `levels`.
 
 # The pieces whose product is one variable of a formula.
-split_product <- function(expression, columns) {
-  has_data <- function(part) any(all.vars(part) %in% columns)
+split_product <- function(expression, data, environment) {
+  # A summary such as `sd(x)` is a constant, and stays with what it scales.
+  has_data <- function(part) {
+    any(all.vars(part) %in% names(data)) &&
+      NROW(explain_failure(deparse1(part), eval(part, data, environment))) == nrow(data)
+  }
   split <- function(part) {
     both <- rlang::is_call(part, c("*", "/"), 2) && has_data(part[[2]]) && has_data(part[[3]])
     if (rlang::is_call(part, c("I", "(", "offset"), 1)) {

@@ -30,6 +30,13 @@ test_that("a term that makes a factor keeps the levels of the training data", {
   expect_alike(relevelled, fit_terms(y ~ t + m + factor(k)))
 })
 
+test_that("a term may divide by a summary of the training data", {
+  plain <- fit_terms(y ~ t + m + x)
+  scaled <- fit_terms(y ~ t + I(m / max(m)) + I((x - mean(x)) / sd(x)))
+  expect_equal(scaled$means, plain$means)
+  expect_equal(predict(scaled, data[3, ]), predict(plain, data[3, ]))
+})
+
 test_that("a term that would silently mean something else is refused", {
   dated <- transform(data, day = as.Date("2025-01-01") + 1:400)
   expect_refused(fit_terms(y ~ t + m + I(g == "A")), "same value in every row")
