@@ -72,10 +72,9 @@ checking_draws <- function(n_draws, n_rows) {
 
 # The `observed` outcome, a draws x rows matrix of `simulated` ones, and their `rows` in the data.
 replicate_outcome <- function(model, ypredict, data, outcome, intercept, parameters) {
-  replicated <- if (is_own_fit(model) && (is.null(ypredict) || is.null(data))) {
+  replicated <- if (is_own_fit(model)) {
     replicate_own(model, data, outcome, ypredict)
   } else {
-    outcome <- outcome %||% if (is_own_fit(model)) model$variables$outcome
     list(
       outcome = outcome, observed = stan_codes(data, outcome), rows = seq_len(nrow(data)),
       simulated = ypredict %||% replicate_stan(model, data, intercept, parameters)

@@ -33,6 +33,15 @@ test_that("our fits need no other argument, and give CLRtools' names", {
   expect_equal(compared$models_loo, list(total = loo(total), with_bmi = loo(direct)))
 })
 
+test_that("the data given beside `ypredict` are coded as the fit's were", {
+  data <- transform(glow, fracture = 1 + (fracture == "Yes"), age = replace(age, 2, NA))
+  model <- suppressMessages(fit("total", data))
+  simulated <- posterior_predict(model)
+  replicated <- suppressMessages(replicate_outcome(model, simulated, data, "fracture"))
+  expect_equal(replicated$observed, data$fracture[-2] - 1)
+  expect_lt(abs(mean(simulated) - mean(replicated$observed)), 0.01)
+})
+
 test_that("a subsampled comparison scores every model on the same rows", {
   withr::local_seed(1)
   sampled <- undrawn(compare_models_loo(total, direct, observations = 100))$models_loo
