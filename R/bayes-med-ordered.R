@@ -67,6 +67,7 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
     return(pool_imputations(bayes_med_ordered, as.list(environment())))
   }
   check_mediator_count(mediators)
+  check_column_names(covariates, "covariates")
   sampler <- regression_sampler(chains, iter, warmup, seed, prior_only)
   prior <- resolve_prior(prior, published = dental_priors())
 

@@ -105,7 +105,7 @@ check_edge_kinds <- function(edges) {
     edge <- paste(edges[vague[1], c("v", "e", "w")], collapse = " ")
     stop_dag(c(
       "The edge {.code {edge}} has no direction.",
-      i = "Use {.code ->} for a cause, or {.code <->} for an unmeasured common cause."
+      i = "Use `->` for a cause, or `<->` for an unmeasured common cause."
     ))
   }
 }

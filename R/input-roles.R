@@ -9,6 +9,7 @@ settle_column <- function(column, original, name, role, rows) {
   column <- if (is_text) {
     text_column(column, name)
   } else if (is.factor(column)) {
+    mention_contrasts(original, name)
     factor_column(column, name)
   } else {
     labelled_column(column, original, name, role)
@@ -34,6 +35,18 @@ check_varies <- function(settled, name, role) {
     ))
   }
 }
+
+mention_contrasts <- function(original, name) {
+  if (!is.null(attr(original, "contrasts"))) {
+    inform_throughline(
+      c("The contrasts set on {.var {name}} are not used.", i = coding_advice),
+      "throughline_message_categories"
+    )
+  }
+}
+
+coding_advice <- "Coefficients compare each level with the first, which {.fn relevel} changes, and
+                  are polynomial for an ordered factor. For another coding, add numeric columns."
 
 mention_reversal <- function(levels, name, role) {
   if (role != "mediator" && length(levels) == 2 && is_no_yes(rev(levels))) {

@@ -164,7 +164,8 @@ thin_cell_doubt <- function(fit, mediator) {
   if (any(counts < fewest_in_cell)) {
     cell <- arrayInd(which.min(counts), dim(counts))
     doubt("small_cell", c(
-      "Only {min(counts)} row{?s} {?has/have} {fit$variables$exposure} =",
+      if (min(counts) == 0) "No row has" else "Only {min(counts)} row{?s} {?has/have}",
+      "{fit$variables$exposure} =",
       "{colnames(counts)[cell[2]]} and {mediator} = {rownames(counts)[cell[1]]}, so their",
       "interaction, and the split of the effect between the paths, rest on little data."
     ))

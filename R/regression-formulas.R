@@ -38,6 +38,7 @@ formula_response <- function(formula) {
 # degrees of freedom, if it is a short vector where the formula was written and is no term itself.
 formula_variables <- function(formulas, data = NULL) {
   of_formula <- function(formula) {
+    check_no_contrasts(formula)
     is_constant <- function(name) {
       value <- get0(name, environment(formula))
       is.atomic(value) && length(value) > 0 && length(value) != NROW(data)
@@ -46,6 +47,16 @@ formula_variables <- function(formulas, data = NULL) {
     setdiff(all.vars(formula), c(".", Filter(is_constant, others)))
   }
   as.character(unique(unlist(lapply(as_formula_list(formulas), of_formula))))
+}
+
+# A column may be called C too, so count its uses as a function.
+check_no_contrasts <- function(formula) {
+  if (sum(all.names(formula) == "C") > sum(all.vars(formula, unique = FALSE) == "C")) {
+    stop_formula(c(
+      "{.code {deparse1(formula)}} sets contrasts with {.fn C}, which is not supported.",
+      i = coding_advice
+    ))
+  }
 }
 
 bare_names <- function(expression) {

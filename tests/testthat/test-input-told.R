@@ -33,6 +33,17 @@ test_doors("an aliased covariate and an empty interaction cell are named", funct
   expect_said(fit, "s:gc")
 }, c("ordered", "dag"))
 
+test_doors("a factor's own contrasts are not dropped in silence", function(door) {
+  fit <- door(transform(clean, g = stats::C(g, stats::contr.sum)))
+  expect_said(fit, "contrasts set on `g` are not used")
+  expect_equal(fit$means, door(clean)$means)
+  for (formula in c(y ~ t + m + x + C(g, contr.sum), m ~ t + x + stats::C(g, base = 2))) {
+    expect_refused(door(clean, formulas = formula), "sets contrasts.*relevel")
+  }
+  named <- door(transform(clean, C = x), x = "C", formulas = y ~ t + m + C)
+  expect_named(coef(named), c("(Intercept)", "t", "m", "C"))
+}, c("ordered", "dag"))
+
 test_doors("separation and a rare outcome give finite draws and a warning", function(door) {
   expect_said(door(transform(clean, y = as.numeric(x > 0))), "[Ss]eparat|perfectly")
   expect_said(door(transform(clean, y = rep(1:0, c(2, 148)))), "Only 2 of 150 rows have y = 1")
@@ -47,6 +58,7 @@ test_doors("thin support for the effects is pointed out", function(door) {
 test_doors("a tiny exposure-by-mediator cell is pointed out", function(door) {
   thin <- transform(clean, m = replace(as.numeric(m > 0.5 | t == 0), which(t == 0)[1:2], 0))
   expect_said(door(thin), "Only 2 rows")
+  expect_said(door(transform(thin, m = pmax(m, t == 0))), "No row has t = 0 and m = 0")
 }, c("ordered", "paper", "structured"))
 
 test_that("chains that have not converged say what to change", {
@@ -81,6 +93,10 @@ test_doors("faults in the data are refused with the column and the remedy", func
   expect_refused(door(clean, weights = clean$x), "`weights`")
   expect_refused(predict(door(clean), transform(clean, g = "d")), "`g`.*\"d\".*not seen")
 })
+
+test_doors("covariates given by position are refused", function(door) {
+  expect_refused(door(clean, x = 4:5), "must be column names")
+}, c("ordered", "structured"))
 
 test_doors("formulas that cannot be fitted are refused", function(door) {
   expect_refused(door(clean, formulas = list(m ~ t + y)), "`y`")
