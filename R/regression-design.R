@@ -37,7 +37,13 @@ new_design <- function(formula, data, mediators) {
     Reduce(cross_columns, blocks)
   })
   check_coefficient_count(1 + sum(lengths(by_term)), formula)
-  offsets <- lapply(variables[attr(terms, "offset")], function(offset) factors_of(offset)[[1]])
+  offsets <- lapply(variables[attr(terms, "offset")], function(offset) {
+    block <- factors_of(offset)
+    if (!identical(names(block), "")) {
+      stop_formula("{.code {deparse1(offset)}} must be one number for each row, not categories.")
+    }
+    block[[1]]
+  })
   check_memory(24 * nrow(data) * (length(factors) + sum(lengths(by_term))), "The model's columns")
 
   design <- list(

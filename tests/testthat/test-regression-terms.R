@@ -43,6 +43,7 @@ test_that("a term that would silently mean something else is refused", {
   expect_refused(fit_terms(y ~ t + m + I(day > "2025-06-01"), dated), "as.Date")
   expect_length(coef(fit_terms(y ~ t + m + I(day > as.Date("2025-06-01")), dated)), 4)
   expect_refused(fit_terms(y ~ t + I(m > 0), transform(data, m = round(m))), "jumps at m = 0")
+  expect_refused(fit_terms(y ~ t + m + offset(g)), "one number for each row")
   expect_refused(fit_terms(y ~ t + m + offset(rep(1, 400))), "columns of the data")
   counted <- transform(data, y = k)
   expect_refused(fit_terms(y ~ t + offset(100 * k), counted, list(y = "poisson")), "be a log")
