@@ -2,6 +2,7 @@
 # (`arrow`, `x`, `y`, in the order of `which(arrows)`), and a box's `width` and `height`.
 
 dag_layout <- function(dag) {
+  check_dagitty_loads()
   drawn <- dagitty::coordinates(dag$text)
   if (anyNA(unlist(drawn))) layered_layout(dag$arrows) else drawn_layout(dag, drawn)
 }

@@ -45,6 +45,7 @@ parse_dag <- function(dag) {
   check_dag_limit(sum(nchar(unclass(dag), "bytes")), "characters")
   text <- tidy_dag_text(enc2utf8(paste(unclass(dag), collapse = "\n")))
   check_dag_text_size(text)
+  check_dagitty_loads()
   tryCatch(dagitty::dagitty(text), error = function(error) {
     cause <- sub(
       "(?s).* but (.*) found.*", "\\1 was not expected", conditionMessage(error), perl = TRUE

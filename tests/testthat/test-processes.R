@@ -106,6 +106,8 @@ test_that("under a cap on memory, a large request is refused and R lives on", {
     .(setup)
     options(throughline.max_memory = 1e12)
     refused <- function(code) tryCatch(code, throughline_error_limit = function(error) "refused")
+    # Whether dagitty starts under the cap depends on how V8 was built.
+    invisible(refused(overheard(front_doors$dag(clean))))
     cat(
       refused(front_doors$ordered(clean, iter = 1e8)),
       refused(hmbart(clean, "x", "t", "m", "y", n_after_burn_in = 3e6, method = "paper")),
