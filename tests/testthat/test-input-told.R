@@ -68,6 +68,12 @@ test_that("chains that have not converged say what to change", {
   expect_match(heard$said, "`n_after_burn_in`")
 })
 
+test_that("divergences say what to change", {
+  fit <- overheard(front_doors$dag(clean))$value
+  fit$models$y$transitions$divergent__[1:3] <- 1
+  expect_match(regression_doubts(fit)[["divergence"]], "3 of 300 draws for `y`.*Raise `warmup`")
+})
+
 test_doors("a proportion mediated is never clipped", function(door) {
   fit <- door(transform(clean, y = as.numeric(m - 1.5 * t + sin(seq_along(m)) > 0)))
   heard <- overheard(mediation_effects(fit, scale = "proportion"))
