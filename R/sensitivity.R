@@ -66,8 +66,8 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
     prior = vary_prior
   )
   to <- check_choice(to, "to", names(analyses))
-  check_choice(type, "type", c("paths", "all", "average"))
-  check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
+  type <- check_choice(type, "type", c("paths", "all", "average"))
+  scale <- check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
   check_number(prob, "prob", above = 0, below = 1)
   given <- Filter(Negate(is.null), list(mediator = mediator, rho = rho, widths = widths))
   unused <- setdiff(names(given), names(formals(analyses[[to]])))
