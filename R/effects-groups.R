@@ -40,6 +40,7 @@ group_rows <- function(data, grouping) {
 
 # The covariate's `name`, the groups' `labels`, and their `values` or the `cuts` between them.
 resolve_grouping <- function(fit, by) {
+  check_given("by")
   if (is.null(by)) {
     return(NULL)
   }
@@ -55,21 +56,34 @@ resolve_grouping <- function(fit, by) {
     )
   }
   if (has_cuts) {
-    check_cuts(by[[1]], column, name)
-    cut_grouping(name, by[[1]])
+    cuts <- by[[1]]
+    if (inherits(cuts, c("Date", "POSIXt"))) {
+      cuts <- plain_column(in_sample_units(fit$sample, name, cuts), name)
+    }
+    check_cuts(cuts, column, name)
+    cut_grouping(fit, name, cuts, digits = 15)
   } else if (is.factor(column) || length(values) <= 5) {
     values <- as.vector(values)
-    list(name = name, labels = paste(name, "=", values), values = values)
+    list(name = name, labels = paste(name, "=", with_dates(fit, name, values)), values = values)
   } else {
     thirds <- stats::quantile(column, 1:2 / 3, type = 1, names = FALSE)
-    cut_grouping(name, pmin(thirds, values[length(values) - 1]))
+    cut_grouping(fit, name, pmin(thirds, values[length(values) - 1]), digits = 4)
   }
 }
 
-cut_grouping <- function(name, cuts) {
+# Values of the column `name` for showing. Dates are analysed as days since 1970.
+with_dates <- function(fit, name, values) {
+  is_date <- identical(fit$sample$units[[name]], "dates")
+  if (is_date) .POSIXct(round(86400 * values), "UTC") else values
+}
+
+cut_grouping <- function(fit, name, cuts, digits) {
   cuts <- sort(unique(cuts))
-  shown <- signif(cuts, 4)
-  shown <- as.character(if (anyDuplicated(shown)) cuts else shown)
+  text <- function(cut, digits) format(with_dates(fit, name, cut), digits = digits, scientific = 4)
+  shown <- vapply(cuts, text, "", digits)
+  if (anyDuplicated(shown)) {
+    shown <- vapply(cuts, text, "", 15)
+  }
   labels <- c(
     paste(name, "<=", shown[1]),
     sprintf("%s < %s <= %s", shown[-length(shown)], name, shown[-1]),

@@ -36,7 +36,8 @@
 #' @param ... Must be empty.
 #' @param by The name of a covariate, for the effects within its groups and their differences. A
 #'   number with more than five values is cut into thirds, or where you say, as in
-#'   `list(age = c(50, 65))`.
+#'   `list(age = c(50, 65))`. Groups also differ by chance in their other covariates, which only
+#'   `population = TRUE` allows for: use it to ask whether they would differ in new people.
 #' @param population `FALSE` averages over the people in the data. `TRUE` averages over the
 #'   population that they were drawn from, by a Bayesian bootstrap of their covariates.
 #' @param at The mediator's fixed value, in its own units or levels, for the types `"controlled"`

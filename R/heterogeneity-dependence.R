@@ -25,6 +25,7 @@ dependentplot <- function(hmbart_obj, varname, categorical = FALSE, TE = FALSE, 
   # nolint end
   check_plot_arguments(hmbart_obj, "dependentplot", TE, plot_each, draw)
   check_flag(categorical, "categorical")
+  check_given("varname")
   check_column_names(varname, "moderator", single = TRUE)
   limits <- list(TE = ylims_TE, NDE = ylims_NDE, NIE = ylims_NIE)
   Map(check_axis_limits, limits, paste0("ylims_", names(limits)))
@@ -61,7 +62,7 @@ dependence_data <- function(fit, column, name, categorical, effects) {
     ))
   }
   if (categorical || is.factor(column) || length(values) <= 2) {
-    column <- factor(column)
+    column <- factor(with_dates(fit, name, column))
     values <- factor(levels(column), levels(column))
   } else {
     values <- sort(c(
@@ -70,16 +71,18 @@ dependence_data <- function(fit, column, name, categorical, effects) {
     ))
   }
   trends <- smooth_effects(fit, data.frame(column), data.frame(column = values), effects, 0.95)
+  shown <- function(values) if (is.factor(values)) values else with_dates(fit, name, values)
   list(
-    people = cbind(person_estimates(fit, effects), value = column),
-    trend = cbind(trends, value = values)
+    people = cbind(person_estimates(fit, effects), value = rep(shown(column), length(effects))),
+    trend = cbind(trends, value = rep(shown(values), length(effects)))
   )
 }
 
 dependence_panels <- function(people, trend, limits, name) {
   is_category <- is.factor(people$value)
-  people$x <- as.double(people$value) + if (is_category) 0.6 * even_scatter(people$row) else 0
-  trend$x <- as.double(trend$value)
+  place <- function(values, offset) if (is_category) as.double(values) + offset else values
+  people$x <- place(people$value, 0.6 * even_scatter(people$row))
+  trend$x <- place(trend$value, 0)
   effect <- people$effect[[1]]
   canvas <- ggplot2::ggplot(people, ggplot2::aes(.data$x, .data$estimate)) +
     (if (is_category) {

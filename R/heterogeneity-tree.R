@@ -79,6 +79,7 @@ effect_trees <- function(fit, columns, effects, cp, prob) {
   if (!is_number(cp) || cp < 0 || cp > 1) {
     stop_argument("cp", "a number from 0 to 1", cp)
   }
+  columns[] <- Map(with_dates, list(fit), names(columns), columns)
   trees <- lapply(rlang::set_names(effects), function(effect) {
     grow_tree(person_estimates(fit, effect)$estimate, columns, cp, effect)
   })
@@ -158,6 +159,9 @@ split_side <- function(tree, split, is_left, column) {
 
 # The cut in the fewest digits that still divide the people in the same way.
 shortest_cut <- function(cut, column) {
+  if (inherits(column, "POSIXct")) {
+    return(format(min(column[column >= cut])))
+  }
   for (digits in 2:15) {
     if (sum(column < signif(cut, digits)) == sum(column < cut)) break
   }

@@ -97,3 +97,15 @@ test_that("interventional effects equal their closed forms", {
     effect_draws(fit, "interventional"), cbind(TE = rowSums(parts), parts), tolerance = 1e-5
   )
 })
+
+test_that("groups are labelled with the cut points as given, and dates as dates", {
+  data <- moderated_data
+  data$day <- as.Date("2020-01-01") + seq_len(600)
+  fit <- bayes_med_ordered(data, "t", "m", "y", c("age", "day"), iter = 500, seed = 1)
+  first_group <- function(by) resolve_grouping(fit, by)$labels[[1]]
+  expect_equal(first_group(list(age = 40.125)), "age <= 40.125")
+  expect_equal(first_group("day"), paste("day <=", data$day[200]))
+  grouping <- resolve_grouping(fit, list(day = data$day[31]))
+  expect_equal(group_rows(fit$sample$data, grouping)[["day <= 2020-02-01"]], 1:31)
+  expect_refused(mediation_effects(fit, by = day), "in quotes")
+})

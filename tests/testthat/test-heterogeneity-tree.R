@@ -43,3 +43,13 @@ test_that("the tree plots take HMBART's arguments and return their data", {
   expect_length(subgroupplot(fit, plot_each = TRUE), 2)
   expect_error(treeplot(fit, cp = -1), "cp", class = "throughline_error")
 })
+
+test_that("a date is shown as one", {
+  data <- data.frame(day = as.Date("2020-01-01") + 0:199)
+  fit <- known_fit(data, ~ I(day >= 18300), ~day, list(NDE = 0:1, NIE = 0:1))
+  rules <- subgroup_effects(fit, "NDE")$subgroups$rule
+  expect_equal(rules, c("day < 2020-02-08", "day >= 2020-02-08"))
+  trend <- dependentplot(fit, "day", draw = FALSE)$trend
+  expect_equal(format(range(trend$value)), format(range(data$day)))
+  expect_refused(dependentplot(fit, day), "in quotes")
+})
