@@ -77,7 +77,7 @@ tree_panel <- function(nodes) {
     ggplot2::geom_segment(ggplot2::aes(yend = .data$depth - 1), edges, colour = "grey60") +
     ggplot2::geom_label(
       ggplot2::aes(y = .data$depth - 0.75 + 0.3 * .data$node %% 2, label = .data$branch), edges,
-      size = size, linewidth = 0, label.padding = ggplot2::unit(0.1, "lines")
+      size = size, fill = "white", linewidth = 0, label.padding = ggplot2::unit(0.1, "lines")
     ) +
     ggplot2::geom_label(
       ggplot2::aes(label = .data$label, fill = .data$estimate), nodes[is_leaf, ],
@@ -103,7 +103,9 @@ subgroup_panel <- function(people, leaves) {
     data.frame(estimate = curve$x, place = place, top = place + 0.7 * curve$y / max(curve$y))
   }, split(people$estimate, people$subgroup), leaves$place))
   labels <- paste0(leaves$subgroup, ": ", leaves$rule, " (n = ", big_number(leaves$n), ")")
-  labels <- vapply(labels, wrap_text, "", 60, USE.NAMES = FALSE)
+  # Many rules fit only in smaller text, with more of it on a line.
+  size <- min(9, max(6, 90 / nrow(leaves)))
+  labels <- vapply(labels, wrap_text, "", 540 / size, USE.NAMES = FALSE)
   ggplot2::ggplot(people, ggplot2::aes(.data$estimate)) +
     ggplot2::geom_vline(xintercept = 0, colour = "grey60") +
     ggplot2::geom_ribbon(
@@ -119,5 +121,6 @@ subgroup_panel <- function(people, leaves) {
       title = effect_titles[[people$effect[[1]]]],
       x = "People's estimates (shaded); average with 95% interval"
     ) +
-    theme_throughline()
+    theme_throughline() +
+    ggplot2::theme(axis.text.y = ggplot2::element_text(size = size, lineheight = 0.8))
 }
