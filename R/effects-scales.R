@@ -89,6 +89,13 @@ scale_words <- function(fit, scale) {
 
 outcome_words <- function(fit) {
   scale <- outcome_scale(fit)
+  if (is_survival_fit(fit)) {
+    return(paste0(scale, " (", fit$variables$outcome, ")"))
+  }
   event <- if (scale == "risk") event_level(fit)
   paste(scale, "of", paste(c(fit$variables$outcome, event), collapse = " = "))
+}
+
+is_survival_fit <- function(fit) {
+  inherits(fit$sample$data[[fit$variables$outcome]], "Surv")
 }

@@ -30,7 +30,7 @@ resolve_survival <- function(column, horizon, measure) {
 }
 
 survival_words <- function(family) {
-  words <- c(survival = "survival at", rmst = "restricted mean survival time to")
+  words <- c(survival = "chance of survival to time", rmst = "restricted mean survival time to")
   paste(words[[family$measure]], format(family$horizon))
 }
 
@@ -60,7 +60,7 @@ at_horizon <- function(fit, horizon = NULL, measure = NULL) {
     return(fit)
   }
   outcome <- fit$variables$outcome
-  if (!inherits(fit$sample$data[[outcome]], "Surv")) {
+  if (!is_survival_fit(fit)) {
     stop_input("The outcome {.var {outcome}} is not a survival time.")
   }
   check_regressions(fit)

@@ -155,6 +155,9 @@ assumption_sentences <- function(fit, type, effects) {
         "independent across exposures, given the covariates, which no experiment can test."
       )
     },
+    if (is_survival_fit(fit)) {
+      "Censoring is assumed independent of the event time, given the outcome model's variables."
+    },
     if (any(effects[["cross_world"]])) {
       paste0(
         "The correlation between a person's values of ", fit$variables$mediators[1], " with and ",
@@ -186,6 +189,10 @@ references <- c(
   "Linero and Yang 2018" = paste(
     "Linero AR, Yang Y (2018). Bayesian regression tree ensembles that adapt to smoothness and",
     "sparsity. Journal of the Royal Statistical Society B 80, 1087-1110."
+  ),
+  "Liu Qin Talisa and Wang" = paste(
+    "Liu C, Qin X, Talisa VB, Wang J. Heterogeneous causal mediation analysis using Bayesian",
+    "additive regression trees. Biometrics."
   ),
   "Pearl 2001" = paste(
     "Pearl J (2001). Direct and indirect effects. Proceedings of the 17th Conference on",

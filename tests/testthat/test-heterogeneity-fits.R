@@ -15,6 +15,8 @@ for (method in c("structured", "paper")) {
     expect_s3_class(dependentplot(fit, "age"), "ggplot")
     expect_s3_class(treeplot(fit), "ggplot")
     expect_output(print(summary(fit)), "from person to person")
+    cited <- attr(methods_paragraph(fit), "references")
+    expect_match(cited, if (method == "paper") "^Liu" else "^Linero", all = FALSE)
     predicted <- moderationpredict(fit, "age", data.frame(age = 30), "support", data[1:2, ])
     expect_true(all(is.finite(unlist(predicted))))
 

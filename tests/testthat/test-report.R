@@ -103,3 +103,12 @@ test_that("the Methods paragraph follows the fit and the request", {
   cited <- regmatches(text, gregexpr("\\b(19|20)[0-9]{2}(?=[);])", text, perl = TRUE))[[1]]
   expect_length(attr(text, "references"), length(cited))
 })
+
+test_that("a survival outcome is reported in words, with the assumption about censoring", {
+  skip_if_not_installed("survival")
+  patients <- survival::veteran
+  patients$death <- survival::Surv(patients$time, patients$status)
+  fit <- bayes_med_ordered(patients, "prior", "karno", "death", horizon = 90, iter = 600, seed = 1)
+  expect_output(print(fit), "chance of survival to time 90 (death)", fixed = TRUE)
+  expect_match(methods_paragraph(fit), "Censoring is assumed independent")
+})
