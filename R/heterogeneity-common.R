@@ -89,7 +89,8 @@ unmodelled_columns <- function(fit, names) {
 # For each effect and analysed person, their `row` in the user's data, the `estimate`, its `lower`
 # and `upper` limit, and whether these are `clear` of zero.
 person_estimates <- function(fit, effects, prob = 0.95) {
-  figures <- person_effects(fit, fit$sample$data, prob)
+  each <- lapply(completed_fits(fit), function(one) person_effects(one, one$sample$data, prob))
+  figures <- if (length(each) == 1) each[[1]] else pool_limits(each, prob)
   stack_effects(effects, function(effect) {
     people <- stats::setNames(figures[limit_names(effect)], c("estimate", "lower", "upper"))
     c(list(row = fit$sample$rows), people, list(clear = excludes_zero(people)))

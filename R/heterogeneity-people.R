@@ -2,13 +2,16 @@
 
 #' @export
 summary_sections.throughline_hmbart <- function(fit, prob) {
+  c(NextMethod(), spread_sections(fit, prob))
+}
+
+spread_sections <- function(fit, prob) {
   sections <- list(spread_table(fit, prob), c(
     "The mean, SD and quantiles describe the people's estimates: spread, not uncertainty.",
     paste("\"Clear\" is the share of people whose own", percent(prob), "interval excludes zero."),
     "find_moderators() says whether the effects really vary, and with what."
   ))
-  names(sections) <- c("Effects from person to person", "Reading that table")
-  c(NextMethod(), sections)
+  stats::setNames(sections, c("Effects from person to person", "Reading that table"))
 }
 
 # Table 2 of Liu et al.

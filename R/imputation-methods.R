@@ -31,7 +31,8 @@ describe_methods.throughline_pooled <- function(fit) {
 summary_sections.throughline_pooled <- function(fit, prob) {
   share <- missing_information(fit)
   parameters <- parameter_draws(fit)
-  sections <- c(NextMethod(), list(
+  people <- if (fitted_by(fit, "throughline_hmbart")) spread_sections(fit, prob)
+  sections <- c(NextMethod(), people, list(
     "Share of each effect's variance that lies between imputations" =
       data.frame(effect = names(share), share = round(pmin(unname(share), 1), 2)),
     "Parameters" = if (length(parameters) > 0) {

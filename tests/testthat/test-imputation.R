@@ -130,3 +130,17 @@ test_that("pooled limits are close to those of the mixture", {
   })
   expect_equal(pool_limits(frames, 0.95)$upper, 1.96 * sqrt(1 + 0.7^2), tolerance = 0.01)
 })
+
+test_that("the summary of pooled forests has the spread of the pooled people", {
+  completed <- lapply(1:2, function(index) {
+    data <- heterogeneous_simulated[1:100, ]
+    data$coping[index] <- 5
+    data
+  })
+  fit <- suppressWarnings(hmbart(
+    completed, "age", "therapy", "coping", "wellbeing",
+    n_burn_in = 20, n_after_burn_in = 20, cores = 1
+  ))
+  spread <- summary(fit)$sections[["Effects from person to person"]]
+  expect_equal(spread$sd[[3]], sd(fit$h_effects$NIE))
+})
