@@ -43,7 +43,8 @@ if the total may be zero or a path acts against it.}
 
 \item{by}{The name of a covariate, for the effects within its groups and their differences. A
 number with more than five values is cut into thirds, or where you say, as in
-\code{list(age = c(50, 65))}.}
+\code{list(age = c(50, 65))}. Groups also differ by chance in their other covariates, which only
+\code{population = TRUE} allows for: use it to ask whether they would differ in new people.}
 
 \item{population}{\code{FALSE} averages over the people in the data. \code{TRUE} averages over the
 population that they were drawn from, by a Bayesian bootstrap of their covariates.}
