@@ -1,8 +1,6 @@
 # `hmbart(method = "paper")`: the model of Liu, Qin, Talisa and Wang, with bartMachine's priors.
 
-paper_defaults <- function(rows) {
-  list(chains = 1, warmup = 2000, draws = 500)
-}
+paper_defaults <- list(chains = 1, warmup = 2000, draws = 500)
 
 # Of 500 sweeps in a row, an average effect often has under 100 effective draws. A sweep costs far
 # less than a kept draw does in the nested intervals, so one sweep in this many is kept.
@@ -25,8 +23,9 @@ model_sentences.throughline_hmbart_paper <- function(fit) {
   by_model <- tapply(priors$prior, in_order(priors$model), paste, collapse = "; ")
   c(
     paste(
-      "Following Liu, Qin, Talisa and Wang, we fitted Bayesian additive regression trees to the",
-      "exposure, the mediator and the outcome in turn, with a probit link for a binary variable.",
+      "Following Liu, Qin, Talisa and Wang, we fitted Bayesian additive regression trees",
+      "(Chipman et al. 2010) to the exposure, the mediator and the outcome in turn, with a probit",
+      "link for a binary variable.",
       "The propensity score entered the last two models, and the mediator's expected value under",
       "each exposure entered the last. After warm-up, one sweep in", paper_thin, "was kept."
     ),

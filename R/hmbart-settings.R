@@ -54,7 +54,7 @@ with_defaults <- function(given, defaults) {
 complete_settings <- function(settings, people) {
   rows <- nrow(people$x)
   defaults <- switch(settings$method, paper = paper_defaults, structured = structured_defaults)
-  settings <- with_defaults(settings, defaults(rows))
+  settings <- with_defaults(settings, defaults)
   draws <- settings$chains * settings$draws
   given <- c(lapply(settings$tuning, `[[`, "num_trees"), settings$candidates[["num_trees"]])
   trees <- max(unlist(given), paper_tuning$num_trees)

@@ -1,19 +1,18 @@
 # The structured estimator's defaults and priors. docs/structured-forests.md explains them.
 
-structured_defaults <- function(rows) {
-  list(chains = 4L, warmup = 200L, draws = 250L)
-}
+structured_defaults <- list(chains = 4L, warmup = 200L, draws = 250L)
 
 # A part's trees for every tree of a baseline; its prior scales in SDs of the response, of the
-# intercept, of a large slope and of the forest; the odds against a quadratic term, for each
-# candidate; and the prior SD of its basis's offset.
-part_prior <- function(trees, intercept, slope, forest, square_odds = 2.5, offset = 0) {
+# intercept, of a large slope and of the forest; the odds against a square and a product, for
+# each candidate; and the prior SD of its basis's offset.
+part_prior <- function(trees, intercept, slope, forest, square_odds = 2.5, product_odds = 2.5,
+                       offset = 0) {
   unlist(as.list(environment()))
 }
 
 structured_parts <- list(
   baseline = part_prior(trees = 1, intercept = 2, slope = 0.4, forest = 0.25),
-  exposure = part_prior(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.15, offset = 0.5),
+  exposure = part_prior(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.4, offset = 0.5),
   mediator = part_prior(trees = 0.5, intercept = 1, slope = 0.25, forest = 0.06, offset = 1),
   interaction = part_prior(trees = 0.25, intercept = 0.15, slope = 0.12, forest = 0.05),
   curves = part_prior(trees = 0.4, intercept = 0, slope = 0, forest = 0.05)
@@ -27,16 +26,21 @@ effect_on_mediator <- part_prior(
 
 structured_tuning <- list(num_trees = 20, k = 2, nu = 1, q = 0.9, alpha = 0.95, beta = 2)
 
+# A probit's unit is the SD of the error, which is about this many times smaller than that of a
+# continuous response.
+probit_widening <- 1.6
+
 # One regression's priors, from the tuning values that the user gave.
-structured_priors <- function(given, role) {
+structured_priors <- function(given, role, response) {
   tuning <- with_defaults(given, structured_tuning)
   parts <- structured_parts
   if (role == "mediator") {
     parts$exposure <- effect_on_mediator
   }
+  width <- 2 / tuning$k * if (response$levels > 0) probit_widening else 1
   parts <- lapply(parts, function(part) {
     scales <- c("intercept", "slope", "forest")
-    part[scales] <- part[scales] / (tuning$k / 2)
+    part[scales] <- part[scales] * width
     part[["trees"]] <- ceiling(part[["trees"]] * tuning$num_trees)
     as.list(part)
   })
@@ -48,7 +52,7 @@ structured_priors <- function(given, role) {
 }
 
 fit_structured <- function(people, settings) {
-  priors <- Map(structured_priors, settings$tuning, names(settings$tuning))
+  priors <- Map(structured_priors, settings$tuning, model_roles, people[model_roles])
   input <- c(list(people = people, priors = priors), settings[c("chains", "warmup", "draws")])
   fitted <- run_core("structured_fit", input, settings$seed, settings$cores, "Sampling")
   sigma <- lapply(fitted$noise, function(noise) if (length(noise$sigma) > 0) noise$sigma)
@@ -72,8 +76,8 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
     paste(
       "We modelled the mediator and the outcome by varying-coefficient regressions, in which the",
       "baseline and the coefficients of the exposure, the mediator and their product were each an",
-      "intercept, sparse linear, step and quadratic terms, and a forest of soft trees (Linero and",
-      "Yang 2018) whose scale had a half-Cauchy prior.",
+      "intercept, sparse linear, step, quadratic and product terms, and a forest of soft trees",
+      "(Linero and Yang 2018) whose scale had a half-Cauchy prior.",
       "Further forests let the effect of a continuous mediator or exposure be nonlinear."
     ),
     paste(

@@ -5,7 +5,7 @@ use throughline_core::models::heterogeneous::structured::{
     self as core, Bound, Coding, Model, PartPrior, Priors, Scaling, Settings,
 };
 use throughline_core::models::heterogeneous::People;
-use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws};
+use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws, Terms};
 use throughline_core::samplers::forest::ForestDraws;
 use throughline_core::{Error, Result};
 
@@ -60,6 +60,7 @@ fn read_priors(input: &Input) -> Result<Priors> {
             slope_sd: part.get("slope")?,
             forest_scale: part.get("forest")?,
             square_odds: part.get("square_odds")?,
+            product_odds: part.get("product_odds")?,
         })
     };
     Ok(Priors {
@@ -119,7 +120,9 @@ fn write_draws(draws: Draws) -> Value {
         };
         record!(
             inputs = numbers(inputs),
-            terms = numbers(part.terms),
+            terms = numbers(part.terms.list),
+            paired_from = part.terms.paired.start as f64,
+            paired_to = part.terms.paired.end as f64,
             coefficients = part.coefficients,
             forms = part.forms,
             forest = part.forest.to_bytes(),
@@ -146,7 +149,10 @@ fn read_draws(input: &Input) -> Result<Draws> {
         };
         Ok(PartDraws {
             basis,
-            terms: part.get("terms")?,
+            terms: Terms {
+                list: part.get("terms")?,
+                paired: part.get("paired_from")?..part.get("paired_to")?,
+            },
             coefficients: part.get("coefficients")?,
             forms: part.get("forms")?,
             forest: ForestDraws::from_bytes(&part.get::<Vec<u8>>("forest")?, &cut_counts)?,

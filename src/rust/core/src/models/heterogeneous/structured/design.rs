@@ -3,7 +3,7 @@
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use super::scaling::{Term, Usage};
 use crate::models::heterogeneous::{People, Response};
-use crate::samplers::forest::soft::{Basis, Design, Errors, Part, TermGroup};
+use crate::samplers::forest::soft::{Basis, Design, Errors, Forms, Part, TermGroup};
 
 /// The sum of the Dirichlet shapes for the axes that a forest splits on.
 const SPLIT_CONCENTRATION: f64 = 1.2;
@@ -21,8 +21,9 @@ pub struct PartPrior {
     pub intercept_sd: f64,
     pub slope_sd: f64,
     pub forest_scale: f64,
-    /// Like `LINEAR_ODDS`, for quadratic terms.
+    /// Like `LINEAR_ODDS`, for squares and for products.
     pub square_odds: f64,
+    pub product_odds: f64,
 }
 
 /// One regression's priors. It uses the parts that it has.
@@ -118,24 +119,34 @@ impl Predictors<'_> {
             TermGroup {
                 terms,
                 shapes,
-                step_chance: 0.0,
+                forms: Forms::Lines,
             }
         };
         let sparse = |odds: f64, terms: Vec<usize>| group(odds * terms.len() as f64, terms);
         let varies = |usage: &Usage| usage.distinct > 1;
         let straight = terms(measured, Term::Linear, varies);
         let bent = terms(measured, Term::Axis, |usage| usage.is_bent);
+        // An axis stops short of outliers, which a product would magnify.
+        let mut factors = terms(measured, Term::Axis, |usage| usage.distinct > 2);
+        factors.extend(terms(measured, Term::Linear, |usage| usage.distinct == 2));
+        if factors.len() < 2 {
+            factors.clear();
+        }
         let groups = match basis {
             Basis::Curves(_) => Vec::new(),
             Basis::Product(_) => vec![
                 TermGroup {
-                    step_chance: STEP_CHANCE,
+                    forms: Forms::Steps(STEP_CHANCE),
                     ..sparse(LINEAR_ODDS, [straight, bent].concat())
                 },
                 sparse(
                     prior.square_odds,
                     terms(measured, Term::Square, |usage| usage.distinct > 2),
                 ),
+                TermGroup {
+                    forms: Forms::Products,
+                    ..sparse(prior.product_odds, factors)
+                },
                 group(1.0, terms(derived, Term::Linear, varies)),
             ],
         };

@@ -56,8 +56,17 @@ pub struct TermGroup {
     pub terms: Vec<usize>,
     /// The Dirichlet prior of the shares of slopes that are zero, small, moderate and large.
     pub shapes: [f64; 4],
-    /// The prior probability that a term acts as a step rather than a straight line.
-    pub step_chance: f64,
+    pub forms: Forms,
+}
+
+/// How the terms of a group act.
+#[derive(Debug, Clone, Copy)]
+pub enum Forms {
+    Lines,
+    /// As a step with this prior probability, and otherwise as a line.
+    Steps(f64),
+    /// Each times another of the group, any being as likely. A part has at most one such group.
+    Products,
 }
 
 #[derive(Debug, Clone)]

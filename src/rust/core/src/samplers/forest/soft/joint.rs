@@ -4,7 +4,7 @@ use pulp::Simd;
 
 use super::chain::{Chain, PartState};
 use super::design::{Basis, Frame};
-use super::slopes::fill_column;
+use super::slopes::Slopes;
 use super::tile::{with_simd, Tile};
 use crate::numerics::random::{Draw, Stream};
 
@@ -116,17 +116,18 @@ fn fill_columns(
 ) {
     for (column, &(part, unknown)) in columns.iter_mut().zip(unknowns) {
         let (state, root) = (&parts[part], &parts[part].root[tile]);
+        let Slopes { slopes, terms, .. } = &state.slopes;
         match unknown {
             Unknown::Offset => {
                 *column = state.forest.fit[tile];
                 column.add_scaled(simd, state.intercept, whitener);
                 let mut term = Tile::ZERO;
-                for slope in state.slopes.slopes.iter().filter(|slope| slope.class > 0) {
-                    fill_column(
+                for (index, slope) in slopes.iter().enumerate().filter(|(_, own)| own.class > 0) {
+                    terms.fill(
                         simd,
                         &mut term,
-                        &frame.terms[slope.term][tile],
-                        slope.form,
+                        (index, slope.form),
+                        (frame, tile),
                         whitener,
                     );
                     column.add_scaled(simd, slope.value, &term);
@@ -134,12 +135,11 @@ fn fill_columns(
             }
             Unknown::Intercept => *column = *root,
             Unknown::Slope(index) => {
-                let slope = &state.slopes.slopes[index];
-                fill_column(
+                terms.fill(
                     simd,
                     column,
-                    &frame.terms[slope.term][tile],
-                    slope.form,
+                    (index, slopes[index].form),
+                    (frame, tile),
                     root,
                 );
             }

@@ -15,12 +15,14 @@ mod shares;
 mod slopes;
 mod stored;
 mod tails;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod tile;
 
 pub use chain::Chain;
-pub use design::{Basis, Design, Errors, Frame, Part, TermGroup};
+pub use design::{Basis, Design, Errors, Forms, Frame, Part, TermGroup};
 pub use stored::{Draws, PartDraws, Section, Workspace};
 pub use tails::degrees_of_freedom;
+pub use terms::Terms;
 pub use tile::{to_column, Column, Tile, TILE};

@@ -1,30 +1,28 @@
 //! Sparse linear terms. A slope is zero or normal with one of three SDs, and each group of terms
 //! learns the shares of these classes, so that a few large effects and many small ones both fit.
 //!
-//! A term may also act as a step. Trees can fit one too, but once a slope has taken most of it, no
-//! move of a tree alone would be accepted.
+//! A term may also act as a step, or in a product. Trees can fit those too, but seldom find them:
+//! once a slope has taken most of a step, and where neither factor of a product matters alone, no
+//! single move of a tree is accepted.
 
 use pulp::Simd;
 
-use super::design::Part;
+use super::design::{Forms, Part};
 use super::forest::Rows;
 use super::shares::{draw_class, Shares};
+use super::terms::Terms;
 use super::tile::{with_simd, Dot, Tile};
 use crate::numerics::random::{Draw, Stream};
 
 /// Each class's SD, as a share of the largest.
 pub const CLASS_SDS: [f64; 4] = [0.0, 0.1, 0.3, 1.0];
 
-/// Steps lie within this many units of a term's centre.
-const STEP_REACH: f32 = 1.6;
 const FORM_PROPOSALS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Slope {
-    pub term: usize,
     pub group: usize,
     pub class: u8,
-    /// Zero for a straight line, and otherwise the place of a step.
     pub form: u8,
     pub value: f32,
 }
@@ -33,7 +31,8 @@ pub struct Slope {
 pub struct Slopes {
     pub slopes: Vec<Slope>,
     pub shares: Vec<Shares<4>>,
-    step_chances: Vec<f64>,
+    pub terms: Terms,
+    forms: Vec<Forms>,
     largest_sd: f64,
 }
 
@@ -41,8 +40,7 @@ impl Slopes {
     pub fn new(part: &Part) -> Self {
         let mut slopes = Vec::new();
         for (group, members) in part.groups.iter().enumerate() {
-            slopes.extend(members.terms.iter().map(|&term| Slope {
-                term,
+            slopes.extend(members.terms.iter().map(|_| Slope {
                 group,
                 class: 0,
                 form: 0,
@@ -56,7 +54,8 @@ impl Slopes {
                 .iter()
                 .map(|group| Shares::new(group.shapes))
                 .collect(),
-            step_chances: part.groups.iter().map(|group| group.step_chance).collect(),
+            terms: Terms::new(part),
+            forms: part.groups.iter().map(|group| group.forms).collect(),
             largest_sd: part.slope_sd,
         }
     }
@@ -67,20 +66,21 @@ impl Slopes {
 
     /// A form from the prior.
     pub fn draw_form(&self, group: usize, rng: &mut Stream) -> u8 {
-        if rng.uniform() < self.step_chances[group] {
-            1 + rng.index(u8::MAX.into()) as u8
-        } else {
-            0
+        match self.forms[group] {
+            Forms::Steps(chance) if rng.uniform() < chance => 1 + rng.index(u8::MAX.into()) as u8,
+            Forms::Products => rng.index((self.terms.paired.len() - 1).clamp(1, 256)) as u8,
+            _ => 0,
         }
     }
 
     /// Moves the form of a slope whose part of the mean has been taken out of the residual, with the
     /// slope integrated out. Returns the form and its `products`.
-    fn move_form(&self, slope: &Slope, rows: &Rows, rng: &mut Stream) -> (u8, [f64; 2]) {
+    fn move_form(&self, index: usize, rows: &Rows, rng: &mut Stream) -> (u8, [f64; 2]) {
+        let slope = &self.slopes[index];
         let score = |form| {
             (
                 form,
-                with_simd!(simd => products(simd, slope.term, form, rows)),
+                with_simd!(simd => self.products(simd, (index, form), rows)),
             )
         };
         if slope.class == 0 {
@@ -93,7 +93,8 @@ impl Slopes {
         };
         let mut state = score(slope.form);
         for proposal in 0..FORM_PROPOSALS {
-            let form = if proposal > 0 && state.0 > 0 {
+            let is_step = state.0 > 0 && !self.terms.paired.contains(&index);
+            let form = if proposal > 0 && is_step {
                 let place =
                     f64::from(state.0) + (30.0 * rng.uniform().powi(2) * rng.normal()).round();
                 if (1.0..=f64::from(u8::MAX)).contains(&place) {
@@ -120,8 +121,8 @@ impl Slopes {
     pub fn update(&mut self, rows: &mut Rows, rng: &mut Stream) {
         let variances = [0, 1, 2, 3].map(|class| self.variance(class));
         for index in 0..self.slopes.len() {
-            self.slopes[index].add_to_residual(1.0, rows);
-            let (form, [squares, score]) = self.move_form(&self.slopes[index], rows, rng);
+            self.add_to_residual(index, 1.0, rows);
+            let (form, [squares, score]) = self.move_form(index, rows, rng);
             let slope = &mut self.slopes[index];
             let posterior = variances.map(|variance| variance / (1.0 + squares * variance));
             let mut weights = self.shares[slope.group].weights;
@@ -133,66 +134,37 @@ impl Slopes {
             (slope.form, slope.class) = (form, draw_class(&weights, rng));
             let variance = posterior[usize::from(slope.class)];
             slope.value = (score * variance + variance.sqrt() * rng.normal()) as f32;
-            slope.add_to_residual(-1.0, rows);
+            self.add_to_residual(index, -1.0, rows);
         }
         for (group, shares) in self.shares.iter_mut().enumerate() {
             let members = self.slopes.iter().filter(|slope| slope.group == group);
             shares.resample(members.map(|slope| slope.class), rng);
         }
     }
-}
 
-impl Slope {
-    fn add_to_residual(&self, sign: f32, rows: &mut Rows) {
-        if self.class == 0 {
+    fn add_to_residual(&self, index: usize, sign: f32, rows: &mut Rows) {
+        let (slope, mut column) = (&self.slopes[index], Tile::ZERO);
+        if slope.class == 0 {
             return;
         }
-        let (term, mut column) = (&rows.frame.terms[self.term], Tile::ZERO);
         with_simd!(simd => for (tile, residual) in rows.residual.iter_mut().enumerate() {
-            fill_column(simd, &mut column, &term[tile], self.form, &rows.root[tile]);
-            residual.add_scaled(simd, sign * self.value, &column);
+            let place = (rows.frame, tile);
+            self.terms.fill(simd, &mut column, (index, slope.form), place, &rows.root[tile]);
+            residual.add_scaled(simd, sign * slope.value, &column);
         });
     }
-}
 
-/// Writes `root` times a term in this `form`. A step rises by two, and is about centred.
-#[inline(always)]
-pub fn fill_column<S: Simd>(simd: S, column: &mut Tile, term: &Tile, form: u8, root: &Tile) {
-    if form == 0 {
-        return column.set_product(simd, term, root);
+    /// A slope's column in some form times itself, and times the residual.
+    #[inline(always)]
+    fn products(&self, simd: impl Simd, slope: (usize, u8), rows: &Rows) -> [f64; 2] {
+        let (mut sums, mut column) = ([Dot::default(); 2], Tile::ZERO);
+        for (tile, residual) in rows.residual.iter().enumerate() {
+            let place = (rows.frame, tile);
+            self.terms
+                .fill(simd, &mut column, slope, place, &rows.root[tile]);
+            sums[0].add(simd, &column, &column);
+            sums[1].add(simd, &column, residual);
+        }
+        [sums[0].total(), sums[1].total()]
     }
-    let place = (f32::from(form) - 128.0) / 127.0;
-    let cut = simd.splat_f32s(STEP_REACH * place);
-    let (low, high) = (
-        simd.splat_f32s(0.9 * place - 1.0),
-        simd.splat_f32s(0.9 * place + 1.0),
-    );
-    column.update_vectors::<S>(
-        #[inline(always)]
-        |index, _| {
-            let is_low = simd.less_than_f32s(term.vector::<S>(index), cut);
-            simd.mul_f32s(
-                simd.select_f32s_m32s(is_low, low, high),
-                root.vector::<S>(index),
-            )
-        },
-    );
-}
-
-/// A term's column times itself, and times the residual.
-#[inline(always)]
-fn products(simd: impl Simd, term: usize, form: u8, rows: &Rows) -> [f64; 2] {
-    let (mut sums, mut column) = ([Dot::default(); 2], Tile::ZERO);
-    for (tile, residual) in rows.residual.iter().enumerate() {
-        fill_column(
-            simd,
-            &mut column,
-            &rows.frame.terms[term][tile],
-            form,
-            &rows.root[tile],
-        );
-        sums[0].add(simd, &column, &column);
-        sums[1].add(simd, &column, residual);
-    }
-    [sums[0].total(), sums[1].total()]
 }

@@ -7,7 +7,7 @@ use super::curve::Curve;
 use super::design::{Basis, Design, Frame};
 use super::gates::{spread, WIDTHS};
 use super::noise::{Stump, STUMPS};
-use super::slopes::fill_column;
+use super::terms::Terms;
 use super::tile::{with_simd, Dot, Tile, TILE};
 use crate::samplers::forest::{ForestDraws, MOST_LEAVES};
 use crate::{Error, Result};
@@ -17,8 +17,7 @@ const NOISE_NUMBERS: usize = 1 + STUMPS * Stump::NUMBERS;
 #[derive(Debug, Clone)]
 pub struct PartDraws {
     pub basis: Basis,
-    /// The term of each slope.
-    pub terms: Vec<usize>,
+    pub terms: Terms,
     /// For each draw, the offset, the intercept and then the slopes.
     pub coefficients: Vec<f64>,
     /// For each draw, each slope's form.
@@ -83,11 +82,7 @@ impl Draws {
     pub fn new(design: &Design) -> Self {
         let parts = design.parts.iter().map(|part| PartDraws {
             basis: part.basis.clone(),
-            terms: part
-                .groups
-                .iter()
-                .flat_map(|group| group.terms.clone())
-                .collect(),
+            terms: Terms::new(part),
             coefficients: Vec::new(),
             forms: Vec::new(),
             forest: ForestDraws::new(part.trees),
@@ -153,9 +148,10 @@ impl Draws {
             let trees = self.count() * part.forest.trees();
             let curves = usize::from(matches!(part.basis, Basis::Curves(_))) * trees;
             part.forest.draws() == self.count()
-                && part.terms.iter().all(|&term| term < terms)
-                && part.coefficients.len() == self.count() * (2 + part.terms.len())
-                && part.forms.len() == self.count() * part.terms.len()
+                && part.terms.list.iter().all(|&term| term < terms)
+                && part.terms.paired.end <= part.terms.list.len()
+                && part.coefficients.len() == self.count() * (2 + part.terms.list.len())
+                && part.forms.len() == self.count() * part.terms.list.len()
                 && part.widths.len() == trees
                 && part
                     .widths
@@ -202,7 +198,7 @@ impl Draws {
         for part in &self.parts {
             match &part.basis {
                 Basis::Product(inputs) => {
-                    let offset = part.coefficients[draw * (2 + part.terms.len())] as f32;
+                    let offset = part.coefficients[draw * (2 + part.terms.list.len())] as f32;
                     let value = self.coefficient(simd, part, draw, &frames[0], leaves);
                     for (section, frame) in sections.iter_mut().zip(frames) {
                         section.level.add_scaled(simd, offset, &value);
@@ -249,21 +245,14 @@ impl Draws {
         frame: &Frame,
         leaves: &mut [Tile],
     ) -> Tile {
-        let coefficients = &part.coefficients[draw * (2 + part.terms.len()) + 1..];
+        let coefficients = &part.coefficients[draw * (2 + part.terms.list.len()) + 1..];
         let mut value = Tile::from_fn(|_| coefficients[0] as f32);
-        for (index, &term) in part.terms.iter().enumerate() {
-            let (slope, form) = (
-                coefficients[1 + index],
-                part.forms[draw * part.terms.len() + index],
-            );
+        let count = part.terms.list.len();
+        for (index, &form) in part.forms[draw * count..][..count].iter().enumerate() {
+            let slope = coefficients[1 + index];
             if slope != 0.0 {
-                fill_column(
-                    simd,
-                    &mut leaves[0],
-                    &frame.terms[term][0],
-                    form,
-                    &Tile::ONE,
-                );
+                part.terms
+                    .fill(simd, &mut leaves[0], (index, form), (frame, 0), &Tile::ONE);
                 value.add_scaled(simd, slope as f32, &leaves[0]);
             }
         }

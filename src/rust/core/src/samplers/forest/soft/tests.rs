@@ -23,7 +23,7 @@ fn frame(rows: usize, rng: &mut Stream) -> Frame {
         column(Draw::uniform),
         column(Draw::uniform),
     ];
-    let terms = vec![column(Draw::normal), column(Draw::normal)];
+    let terms = (0..3).map(|_| column(Draw::normal)).collect();
     let inputs = vec![column(Draw::normal)];
     Frame {
         rows,
@@ -34,6 +34,11 @@ fn frame(rows: usize, rng: &mut Stream) -> Frame {
 }
 
 fn design(errors: Errors) -> Design {
+    let group = |terms: &[usize], forms| TermGroup {
+        terms: terms.to_vec(),
+        shapes: [1.0, 0.5, 0.5, 1.0],
+        forms,
+    };
     let part = |basis, terms: &[usize]| Part {
         offset_sd: if basis == Basis::Product(vec![0]) {
             0.7
@@ -43,20 +48,17 @@ fn design(errors: Errors) -> Design {
         basis,
         intercept_sd: 0.5,
         slope_sd: 0.8,
-        groups: vec![TermGroup {
-            terms: terms.to_vec(),
-            shapes: [1.0, 0.5, 0.5, 1.0],
-            step_chance: 0.4,
-        }],
+        groups: vec![group(terms, Forms::Steps(0.4))],
         trees: 2,
         forest_scale: 0.1,
         split_shapes: vec![0.5, 1.0, 1.5],
     };
-    let parts = vec![
+    let mut parts = vec![
         part(Basis::Product(vec![]), &[0, 1]),
         part(Basis::Product(vec![0]), &[1]),
         part(Basis::Curves(0), &[]),
     ];
+    parts[1].groups.push(group(&[0, 1, 2], Forms::Products));
     let cut_counts = CUT_COUNTS.to_vec();
     Design {
         parts,
@@ -95,11 +97,14 @@ fn draw_prior(chain: &mut Chain, rng: &mut Stream) {
             0.0
         };
         state.offset = (part.offset_sd * rng.normal()) as f32;
-        state.slopes.shares[0].resample(std::iter::empty(), rng);
+        for shares in &mut state.slopes.shares {
+            shares.resample(std::iter::empty(), rng);
+        }
         for index in 0..state.slopes.slopes.len() {
-            let class = draw_class(&state.slopes.shares[0].weights, rng);
+            let group = state.slopes.slopes[index].group;
+            let class = draw_class(&state.slopes.shares[group].weights, rng);
             state.slopes.slopes[index].class = class;
-            state.slopes.slopes[index].form = state.slopes.draw_form(0, rng);
+            state.slopes.slopes[index].form = state.slopes.draw_form(group, rng);
             state.slopes.slopes[index].value =
                 (state.slopes.variance(class).sqrt() * rng.normal()) as f32;
         }
