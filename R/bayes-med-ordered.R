@@ -42,7 +42,7 @@
 #' @param prior_only Whether to draw from the priors alone.
 #' @param seed A whole number, which leaves R's generator alone, or `NULL` to take one from it.
 #' @param cores The most threads to use: by default `getOption("mc.cores", 4)`. The draws do not
-#'   depend on it.
+#'   depend on it. Later calls on the fit, such as [sensitivity()], follow that option.
 #' @return A fit. `print()` and [mediation_effects()] give its effects.
 #' @references Gao T and Albert JM (2019). Bayesian causal mediation analysis with multiple ordered
 #'   mediators. *Statistical Modelling* 19, 634-652.

@@ -114,7 +114,7 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
   response <- resolve_response(x, response)
   data <- x$sample$data
   of_rows <- function(rows, draws = spread_draws(x, NULL)) {
-    pointwise(x, "log_lik", response, data[rows, , drop = FALSE], draws)
+    pointwise(x, "log_lik", response, subset_rows(data, rows), draws)
   }
   if (is.null(observations)) {
     check_memory(

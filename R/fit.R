@@ -84,7 +84,7 @@ fitted_by <- function(fit, class) {
   inherits(completed_fits(fit)[[1]], class)
 }
 
-# What the potential-outcome means are: "mean", "risk" or other words, such as "survival at 5".
+# What the potential-outcome means are: "mean", "risk", or words for a survival outcome.
 outcome_scale <- function(fit) {
   fit[["outcome_scale"]] %||% if (is.null(event_level(fit))) "mean" else "risk"
 }

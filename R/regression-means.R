@@ -10,12 +10,13 @@ gformula_budget <- 1e6
 # at           the value of the mediator in worlds that fix it
 # correlation  of the first mediator across worlds, for each of `draws`
 # confounding  a `mediator`, counted from 0, and its error's `loadings` on the outcome in each draw
+# draw_noise   the simulation error aimed at in each draw, as a share of the posterior SD
 potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = NULL,
                             contrast = fit$contrast, draws = seq_len(ncol(fit$models[[1]]$draws)),
                             correlation = fit$cross_world$correlation[draws],
-                            confounding = NULL, budget = gformula_budget,
+                            confounding = NULL, budget = gformula_budget, draw_noise = 0.033,
                             seed = fit$sampler$seed, cores = NULL) {
-  data <- if (is.null(rows)) fit$sample$data else fit$sample$data[rows, , drop = FALSE]
+  data <- if (is.null(rows)) fit$sample$data else subset_rows(fit$sample$data, rows)
   fixed <- if (!is.null(at)) fixed_value(fit$models[[1]], fit$sample, at)
   sources <- lapply(fit$models, factor_sources, fit, data, contrast, at)
   people <- unlist(lapply(unlist(unname(sources), FALSE, FALSE), `[[`, "columns"), FALSE)
@@ -28,6 +29,7 @@ potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = N
     rows = nrow(data), people = as.list(people),
     worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
     tolerance = 3e-5 * outcome_spread(outcome, fit$sample), confounding = confounding,
+    draw_noise = draw_noise,
     budget = budget * ncol(outcome$draws) / length(draws) / if (fit$sampler$prior_only) 20 else 1
   )
   means <- run_core("potential_means", input, seed, cores, "Computing effects")

@@ -13,10 +13,7 @@ vary_cross_world <- function(fit, request, rho = -5:5 / 5) {
     check_regressions(fit)
     lapply(rho, function(correlation) {
       changed <- if (any(depends)) {
-        potential_means(
-          fit, worlds,
-          draws = draws, correlation = correlation, budget = setting_budget * length(worlds)
-        )$draws
+        setting_means(fit, worlds, draws = draws, correlation = correlation)
       }
       with_changed_means(fit, draws, changed)
     })

@@ -93,8 +93,7 @@ confounded_means.throughline_regression <- function(fit, mediator, worlds, draws
       mediator = match(mediator, fit$variables$mediators) - 1, loadings = loading * sd,
       variance_ratio = is_binary * loading^2
     )
-    budget <- setting_budget * length(worlds)
-    potential_means(fit, worlds, draws = draws, confounding = confounding, budget = budget)$draws
+    setting_means(fit, worlds, draws = draws, confounding = confounding)
   })
 }
 

@@ -10,8 +10,7 @@ covariate_yardstick <- function(fit, mediator) {
 
 omission_correlations <- function(fit, mediator, covariates) {
   variables <- fit$variables
-  # `[` would flatten a `Surv` outcome in a session that has not loaded the survival package.
-  data <- spread_rows(fit$sample$data[names(fit$sample$data) != variables$outcome], 5000)
+  data <- spread_rows(fit$sample$data, 5000)
   names <- c(variables$exposure, covariates, variables$mediators)
   df <- if (length(names) <= min(nrow(data) / 30, 20)) 3 else 1
   blocks <- lapply(data[names], spline_columns, df, nrow(data))

@@ -97,9 +97,11 @@ check_settings <- function(values, name, from, to) {
   }
 }
 
-# The evaluations of the outcome's mean for each draw, world and setting. Past it the g-computation
-# simulates, at a cost that does not grow with the rows.
-setting_budget <- 1024
+# The g-computation for one of many settings. It simulates early, at a cost that does not grow with
+# the rows. Its noise in each draw averages out of an estimate, and widens an interval by 0.5%.
+setting_means <- function(fit, worlds, ...) {
+  potential_means(fit, worlds, ..., budget = 1024 * length(worlds), draw_noise = 0.1)$draws
+}
 
 # The draws of each completed fit to use. Where each setting needs a g-computation of its own, a
 # thousand draws in all are enough, as they are nearly independent.

@@ -51,6 +51,22 @@ test_that("a worker in a new session fits alike, and reads saved fits", {
   expect_identical(found$means, lapply(fits, `[[`, "means"))
 })
 
+test_that("a saved survival fit is read in a session without the survival package", {
+  skip_on_cran()
+  skip_if_not_installed("callr")
+  skip_if_not_installed("survival")
+  data <- transform(clean, y = survival::Surv(exp(y / 4), x > -1))
+  fit <- bayes_med_ordered(data, "t", "m", "y", "g", iter = 400, seed = 1, horizon = 1)
+  read <- function(fit) {
+    library(throughline)
+    list(
+      withr::with_seed(1, loo(fit))$estimates, sensitivity(fit, rho = 0.3)$table,
+      suppressWarnings(mediation_effects(fit, by = "g"))$estimate
+    )
+  }
+  expect_identical(callr::r(read, list(fit)), read(fit))
+})
+
 test_that("200 fits in a row do not grow the process", {
   skip_unless_linux()
   small <- clean[1:40, ]

@@ -89,6 +89,7 @@ pub fn potential_means(input: &Input) -> Result<Work> {
         population: input.get("population")?,
         tolerance: input.get("tolerance")?,
         budget: input.get("budget")?,
+        draw_noise: input.get("draw_noise")?,
     };
     Ok(Box::new(move |run| {
         let means = gformula::potential_means(&system, &people, &request, run)?;

@@ -6,7 +6,7 @@ use super::people::People;
 use super::plan::{Plan, Rule};
 use super::predictors::Predictors;
 use super::system::{Confounding, System, World};
-use crate::models::regression::families::{Conditional, Family, MOST_PREDICTORS};
+use crate::models::regression::families::{Conditional, Family, Support, MOST_PREDICTORS};
 use crate::models::regression::scores::Scores;
 use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::random::{Draw, Stream};
@@ -311,24 +311,25 @@ impl<'a> Integrator<'a> {
 
     /// Exchanges the score of the confounded mediator that the fitted `predictor` has absorbed for
     /// the one that it has in this world.
+    #[inline(always)]
     fn confound(&mut self, predictor: &Block, step: Step, confounding: &Confounding) -> Block {
-        let parents = [
-            (step.arm, self.mediator_predictors(step)),
-            (self.outcome_arm, self.as_outcome_sees(step.mediator)),
-        ];
-        let mut scores = std::mem::take(&mut self.scores);
-        let [own, seen] = [0, 1].map(|index| {
-            let (arm, linear) = &parents[index];
-            let given = self.given(Step { arm: *arm, ..step }, linear);
-            scores[index].at(self.family(step.mediator), given, &self.values[step.slot])
-        });
-        self.scores = scores;
-        let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
+        let (family, value) = (self.family(step.mediator), &self.values[step.slot]);
+        let (own, seen) = (
+            self.mediator_predictors(step),
+            self.as_outcome_sees(step.mediator),
+        );
+        let scales = self.predictors[step.mediator].scales();
+        let given = |linear, arm: usize| Conditional::new(linear, scales, [&ZEROS, &ONES][arm]);
+        let own = self.scores[0].at(family, given(&own, step.arm), value);
+        let seen = self.scores[1].at(family, given(&seen, self.outcome_arm), value);
         let loading = confounding.loadings[self.draw];
+        let shift = block!(row => loading * (own.mean[row] - seen.mean[row]));
+        if confounding.variance_ratio == 0.0 || family.support() == Support::Normal {
+            return block!(row => predictor[row] + shift[row]);
+        }
+        let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
         block!(row => {
-            let shift = loading * (own.mean[row] - seen.mean[row]);
-            let shifted = predictor[row] * spread(seen.variance[row]) + shift;
-            shifted / spread(own.variance[row])
+            (predictor[row] * spread(seen.variance[row]) + shift[row]) / spread(own.variance[row])
         })
     }
 }

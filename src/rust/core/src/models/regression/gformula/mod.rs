@@ -28,6 +28,8 @@ pub struct Request {
     pub tolerance: f64,
     /// The most evaluations of the outcome's mean to spend on each draw.
     pub budget: f64,
+    /// The noise that a simulation aims at in each draw, as a share of the posterior SD.
+    pub draw_noise: f64,
 }
 
 pub struct Means {
@@ -49,7 +51,7 @@ pub fn potential_means(
         everyone.condensed(system.degree_in_people(), run)?
     };
     let carry_out = |mut plan: Plan| {
-        let is_exact = plan.is_exact() && plan.work(request) * people.padded() <= request.budget;
+        let is_exact = plan.is_exact() && people.padded() <= plan.affordable_people(request);
         if !is_exact {
             plan.lighten(request);
         }

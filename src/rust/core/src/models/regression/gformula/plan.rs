@@ -138,6 +138,18 @@ impl Plan {
         request.worlds.iter().map(in_world).sum::<f64>() * width(self.rules.len() - 1)
     }
 
+    /// The people whom the budget allows in one draw. Light work is always allowed as many as most
+    /// simulations need.
+    pub fn affordable_people(&self, request: &Request) -> f64 {
+        let work = self.work(request);
+        let least = if work <= LIGHT_WORK {
+            1.1 / request.draw_noise.powi(2)
+        } else {
+            0.0
+        };
+        (request.budget / work).max(least)
+    }
+
     /// Gives up the sums over counts, and says whether there were any.
     pub fn simulate_counts(&mut self, system: &System) -> bool {
         let mut changed = false;

@@ -13,8 +13,7 @@ use crate::numerics::block::{block, Block, WIDTH, ZEROS};
 use crate::numerics::random::Stream;
 use crate::Result;
 
-/// The noise aimed at, as a share of the posterior SD: in each draw, and in the central means.
-const DRAW_NOISE: f64 = 0.033;
+/// The noise aimed at in the central means, as a share of the posterior SD.
 const CENTRE_NOISE: f64 = 0.015;
 /// The independent repeats from which noise is measured.
 const REPEATS: usize = 12;
@@ -90,17 +89,15 @@ impl Simulation<'_> {
         Ok(DMatrix::from_fn(draws.len(), means.ncols(), difference))
     }
 
-    /// The people whom the budget allows in one draw, but enough for most simulations.
     fn affordable(&self) -> f64 {
-        let Averager { plan, request, .. } = self.averager;
-        (request.budget / plan.work(request)).max(1000.0)
+        self.averager.plan.affordable_people(self.averager.request)
     }
 
     /// The size of sample that makes the noise small, each contrast's posterior SD, and the noise.
     fn choose_size(&self) -> Result<(usize, DVector<f64>, f64)> {
         let draws = self.averager.some_draws(TRIAL_DRAWS);
         let largest = self.affordable() as usize;
-        let mut size = 4 * WIDTH;
+        let (mut size, aim) = (4 * WIDTH, self.averager.request.draw_noise);
         loop {
             let repeats = self
                 .averager
@@ -111,10 +108,10 @@ impl Simulation<'_> {
             let (mean, noise_variances) = mean_and_noise(&repeats);
             let posterior_sds = mean.row_variance_tr().map(f64::sqrt);
             let noise = worst_noise(&noise_variances, &posterior_sds);
-            if noise <= DRAW_NOISE || size >= largest {
+            if noise <= aim || size >= largest {
                 return Ok((size, posterior_sds, noise));
             }
-            let growth = (1.1 * (noise / DRAW_NOISE).powi(2)).clamp(1.25, 16.0);
+            let growth = (1.1 * (noise / aim).powi(2)).clamp(1.25, 16.0);
             size = ((size as f64 * growth) as usize)
                 .min(largest)
                 .next_multiple_of(WIDTH);

@@ -6,5 +6,10 @@ evenly_spread <- function(values, most) {
 
 # The same for a data frame's rows.
 spread_rows <- function(data, most) {
-  data[evenly_spread(seq_len(nrow(data)), most), , drop = FALSE]
+  subset_rows(data, evenly_spread(seq_len(nrow(data)), most))
+}
+
+# `[` would flatten a `Surv` column in a session that has not loaded the survival package.
+subset_rows <- function(data, rows) {
+  list2DF(lapply(data, take_rows, rows), length(rows))
 }
