@@ -186,3 +186,15 @@ observed_values <- function(fit, response) {
 observed_values.throughline_fit <- function(fit, response) {
   as_codes(fit$sample, response)
 }
+
+# The default methods would return `NULL` in silence.
+#' @export
+fitted.throughline_fit <- function(object, ...) {
+  stop_throughline(c(
+    "A fit has no single set of fitted values or residuals.",
+    i = "Use {.fn posterior_epred} for their draws, or {.fn pp_check} to check the model."
+  ))
+}
+
+#' @export
+residuals.throughline_fit <- fitted.throughline_fit

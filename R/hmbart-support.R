@@ -33,3 +33,23 @@ perfect_predictor_doubt <- function(sample, response, predictors) {
     ))
   }
 }
+
+# It does the effects no harm, but shares the credit for any moderation.
+mention_aliased_covariates <- function(people, covariates) {
+  owner <- people$covariate + 1
+  # A factor's indicators add up to one, and a constant covariate has been named already.
+  varies <- vapply(seq_along(owner), \(column) any(people$x[, column] != people$x[1, column]), NA)
+  used <- which(varies & (duplicated(owner) | !duplicated(owner, fromLast = TRUE)))
+  if (length(used) < 2 || length(used) >= nrow(people$x)) {
+    return()
+  }
+  kept <- independent_basis(people$x[, used])$kept
+  aliased <- covariates[setdiff(owner[used], owner[used[kept]])]
+  if (length(aliased) > 0) {
+    inform_throughline(
+      "The other covariates determine {.var {aliased}}. The effects stand, but which of them
+       moderates an effect cannot be told.",
+      "throughline_message_aliased"
+    )
+  }
+}

@@ -108,6 +108,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   coding$scales <- variable_scales(sample, variables)
   people <- code_people(coding, sample$data)
   settings <- complete_settings(settings, people)
+  mention_aliased_covariates(people, variables$covariates)
 
   scores <- if (!is.null(settings$candidates)) cross_validate(people, settings)
   settings$tuning <- chosen_tuning(settings$tuning, scores)

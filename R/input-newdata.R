@@ -20,7 +20,8 @@ prepare_newdata <- function(sample, newdata, columns) {
       as_known_numbers(sample, column, name, people$rows)
     }
   }
-  people$data <- list2DF(Map(recode, people$data, given, names(given)), length(people$rows))
+  recoded <- Map(recode, people$data, given, names(given))
+  people$data <- new_frame(recoded, length(people$rows))
   people
 }
 

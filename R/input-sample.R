@@ -27,7 +27,7 @@ prepare_sample <- function(data, exposure, mediators, outcome, covariates) {
       "throughline_message_constant"
     )
   }
-  sample$data <- list2DF(field("values"), length(sample$rows))
+  sample$data <- new_frame(field("values"), length(sample$rows))
   c(sample, list(
     levels = field("levels")[intersect(names(field("levels")), c(exposure, mediators, outcome))],
     pairs = field("pair"),
@@ -113,7 +113,7 @@ align_rows <- function(sample, frame) {
   if (length(sample$rows) < sample$n_given) {
     position <- rep(NA_integer_, sample$n_given)
     position[sample$rows] <- seq_along(sample$rows)
-    frame <- list2DF(lapply(frame, take_rows, position), sample$n_given)
+    frame <- subset_rows(frame, position)
   }
   row.names(frame) <- sample$row_names
   frame

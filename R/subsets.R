@@ -9,7 +9,11 @@ spread_rows <- function(data, most) {
   subset_rows(data, evenly_spread(seq_len(nrow(data)), most))
 }
 
-# `[` would flatten a `Surv` column in a session that has not loaded the survival package.
+# Until the survival package is loaded, `[` flattens a `Surv` column and `list2DF()` miscounts it.
 subset_rows <- function(data, rows) {
-  list2DF(lapply(data, take_rows, rows), length(rows))
+  new_frame(lapply(data, take_rows, rows), length(rows))
+}
+
+new_frame <- function(columns, rows) {
+  structure(columns, row.names = .set_row_names(rows), class = "data.frame")
 }

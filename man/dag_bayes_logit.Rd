@@ -71,7 +71,7 @@ warm-up: by default, half.}
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to take one from it.}
 
 \item{cores}{The most threads to use: by default \code{getOption("mc.cores", 4)}. The draws do not
-depend on it.}
+depend on it. Later calls on the fit, such as \code{\link[=sensitivity]{sensitivity()}}, follow that option.}
 }
 \value{
 A fit. \code{print()} and \code{\link[=mediation_effects]{mediation_effects()}} give its effects, and \code{\link[=odds_ratios]{odds_ratios()}} its

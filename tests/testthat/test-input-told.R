@@ -24,10 +24,13 @@ test_doors("a constant covariate is named, and the effects are still right", fun
   expect_same_effects(fit, door(clean))
 })
 
-test_doors("an aliased covariate and an empty interaction cell are named", function(door) {
+test_doors("an aliased covariate is named", function(door) {
   fit <- door(transform(clean, twice = 2 * x + 1), x = c("x", "g", "twice"))
   expect_said(fit, "`twice`|`x`")
   expect_same_effects(fit, door(clean))
+})
+
+test_doors("an empty interaction cell is named", function(door) {
   data <- transform(clean, s = as.numeric(x > 0 & g != "c"))
   fit <- door(data, x = c("s", "g"), formulas = list(y ~ t + m + s * g))
   expect_said(fit, "s:gc")

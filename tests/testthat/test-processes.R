@@ -11,9 +11,12 @@ skip_unless_linux <- function() {
   testthat::skip_on_os(c("windows", "mac", "solaris"))
 }
 
+status_line <- function(field, pid = "self") {
+  grep(paste0("^", field, ":"), readLines(file.path("/proc", pid, "status")), value = TRUE)
+}
+
 process_status <- function(field, pid = "self") {
-  line <- grep(paste0("^", field, ":"), readLines(file.path("/proc", pid, "status")), value = TRUE)
-  as.numeric(gsub("\\D", "", line))
+  as.numeric(gsub("\\D", "", status_line(field, pid)))
 }
 
 # Defines the doors and `clean` in another R process.
@@ -84,6 +87,8 @@ test_that("200 fits in a row do not grow the process", {
 test_that("an interrupt stops each fit within a second and leaves no thread", {
   skip_unless_linux()
   skip_if_not_installed("callr")
+  # A shell's background jobs inherit this. SIGINT is the second bit of the hexadecimal mask.
+  skip_if(grepl("[2367abef]$", status_line("SigIgn")), "This process ignores interrupts")
   session <- callr::r_session$new()
   withr::defer(session$close())
   session$run(function(code) eval(code, globalenv()), list(setup))
