@@ -26,6 +26,14 @@ setup <- bquote({
   clean <- door_data()
 })
 
+local_session <- function(frame = parent.frame()) {
+  testthat::skip_if_not_installed("callr")
+  session <- callr::r_session$new()
+  withr::defer(session$close(), frame)
+  session$run(function(code) eval(code, globalenv()), list(setup))
+  session
+}
+
 test_that("a forked child fits as its parent did", {
   skip_unless_linux()
   expected <- fit_all()
@@ -63,7 +71,7 @@ test_that("a saved survival fit is read in a session without the survival packag
   read <- function(fit) {
     library(throughline)
     list(
-      withr::with_seed(1, loo(fit))$estimates, sensitivity(fit, rho = 0.3)$table,
+      suppressWarnings(withr::with_seed(1, loo(fit)))$estimates, sensitivity(fit, rho = 0.3)$table,
       suppressWarnings(mediation_effects(fit, by = "g"))$estimate
     )
   }
@@ -72,11 +80,15 @@ test_that("a saved survival fit is read in a session without the survival packag
 
 test_that("200 fits in a row do not grow the process", {
   skip_unless_linux()
-  small <- clean[1:40, ]
+  # In this process, what earlier tests left on R's heap would move the figure.
+  session <- local_session()
   run <- function(rounds) {
-    for (door in rep(front_doors, rounds)) overheard(door(small, x = "x"))
-    gc()
-    c(megabytes = process_status("VmRSS") / 1000, threads = process_status("Threads"))
+    session$run(function(rounds) {
+      for (door in rep(front_doors, rounds)) overheard(door(clean[1:40, ], x = "x"))
+      gc()
+    }, list(rounds))
+    status <- function(field) process_status(field, session$get_pid())
+    c(megabytes = status("VmRSS") / 1000, threads = status("Threads"))
   }
   before <- run(5)
   growth <- run(50) - before
@@ -86,12 +98,9 @@ test_that("200 fits in a row do not grow the process", {
 
 test_that("an interrupt stops each fit within a second and leaves no thread", {
   skip_unless_linux()
-  skip_if_not_installed("callr")
   # A shell's background jobs inherit this. SIGINT is the second bit of the hexadecimal mask.
   skip_if(grepl("[2367abef]$", status_line("SigIgn")), "This process ignores interrupts")
-  session <- callr::r_session$new()
-  withr::defer(session$close())
-  session$run(function(code) eval(code, globalenv()), list(setup))
+  session <- local_session()
   session$run(function() large <<- door_data(20000))
   threads <- function() process_status("Threads", session$get_pid())
   long_fits <- expression(
