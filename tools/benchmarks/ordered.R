@@ -98,8 +98,8 @@ for (outcome in names(outcomes)) {
   for (mediator in names(mediators)) {
     report(
       sprintf("JOBS II, %s mediator, %s outcome: mediate() (s)", mediator, outcome),
-      cpu_time(by_ours(mediators[[mediator]], outcomes[[outcome]])),
-      cpu_time(by_mediate(mediators[[mediator]], outcomes[[outcome]]), 1), 10
+      cpu_time(by_ours(mediators[[mediator]], outcomes[[outcome]]), 9),
+      cpu_time(by_mediate(mediators[[mediator]], outcomes[[outcome]])), 10
     )
   }
 }

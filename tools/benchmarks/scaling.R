@@ -2,7 +2,6 @@
 # single observations cost beside the fit. Set THROUGHLINE_ROWS to choose the sizes.
 
 source("tools/benchmarks/timing.R")
-options(cli.progress_show_after = Inf)
 grDevices::pdf(NULL)
 
 simulated <- function(rows, width) {

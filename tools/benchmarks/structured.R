@@ -2,7 +2,6 @@
 
 source("tools/benchmarks/timing.R")
 source("tools/accuracy/scenarios.R")
-options(cli.progress_show_after = Inf)
 
 # The paper's fourth case, with as many covariates as asked.
 simulate <- function(rows, covariates) {

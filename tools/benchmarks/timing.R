@@ -1,6 +1,7 @@
 # What every benchmark measures with. Each is run from the repository's root by tools/benchmark.
 
 library(throughline)
+options(cli.progress_show_after = Inf)
 
 # The median CPU seconds of `expr`, over all threads and child processes. With `times` above one,
 # a first run that loads packages and warms caches is not counted.

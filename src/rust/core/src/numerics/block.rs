@@ -1,5 +1,7 @@
 //! A fixed number of rows at a time: the unit of every vector kernel of the regressions.
 
+use super::special::ln;
+
 pub const WIDTH: usize = 32;
 
 /// One value for each of `WIDTH` rows.
@@ -44,6 +46,52 @@ impl Sum {
     }
 }
 
+/// A running sum of logs, some of which come as factors, so that one log serves many blocks.
+pub struct LogSum {
+    pub logs: Sum,
+    factors: [f64; 4],
+    blocks: usize,
+}
+
+impl Default for LogSum {
+    fn default() -> Self {
+        Self {
+            logs: Sum::default(),
+            factors: [1.0; 4],
+            blocks: 0,
+        }
+    }
+}
+
+impl LogSum {
+    const BLOCKS_BEFORE_UNDERFLOW: usize = 120;
+
+    /// Adds the logs of numbers between a half and one.
+    #[inline(always)]
+    pub fn multiply(&mut self, factors: &Block) {
+        for lane in 0..4 {
+            let pair = |start: usize| factors[start + lane] * factors[start + 16 + lane];
+            self.factors[lane] *= (pair(0) * pair(4)) * (pair(8) * pair(12));
+        }
+        self.blocks += 1;
+        if self.blocks == Self::BLOCKS_BEFORE_UNDERFLOW {
+            self.take_logs();
+        }
+    }
+
+    fn take_logs(&mut self) {
+        for lane in 0..4 {
+            self.logs.0[lane] += ln(self.factors[lane]);
+        }
+        (self.factors, self.blocks) = ([1.0; 4], 0);
+    }
+
+    pub fn total(mut self) -> f64 {
+        self.take_logs();
+        self.logs.total()
+    }
+}
+
 /// `start` plus the `columns`, each times the coefficient for its position.
 #[inline(always)]
 pub fn combine(start: &Block, columns: &[Block], coefficient: impl Fn(usize) -> f64) -> Block {
@@ -70,4 +118,19 @@ pub fn presence(rows: usize, index: usize) -> Block {
     let mut block = ZEROS;
     block[..WIDTH.min(rows - index * WIDTH)].fill(1.0);
     block
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assert_close;
+
+    #[test]
+    fn a_sum_of_logs_outlasts_the_range_of_their_product() {
+        let mut sum = LogSum::default();
+        for _ in 0..1000 {
+            sum.multiply(&[0.5; WIDTH]);
+        }
+        assert_close(sum.total(), (1000 * WIDTH) as f64 * 0.5_f64.ln(), 1e-9);
+    }
 }

@@ -33,10 +33,34 @@ fn polynomial<const N: usize>(coefficients: [f64; N], x: f64) -> f64 {
 /// can fold in a division of its own. It saturates beyond 700 either way, and so is never zero.
 #[inline(always)]
 pub fn exp_fraction(x: f64) -> (f64, f64) {
+    let (power_of_two, remainder) = reduce(x);
+    pade(power_of_two, remainder)
+}
+
+/// `exp_fraction` of many numbers. Short passes let the processor overlap more of them.
+#[inline(always)]
+pub fn exp_fractions<const N: usize>(x: impl Fn(usize) -> f64) -> ([f64; N], [f64; N]) {
+    let (mut first, mut second) = ([0.0; N], [0.0; N]);
+    for index in 0..N {
+        (first[index], second[index]) = reduce(x(index));
+    }
+    for index in 0..N {
+        (first[index], second[index]) = pade(first[index], second[index]);
+    }
+    (first, second)
+}
+
+/// A power of two and a small remainder, whose `exp` times that power is `exp(x)`.
+#[inline(always)]
+fn reduce(x: f64) -> (f64, f64) {
     let x = x.clamp(-700.0, 700.0);
     let rounded = x * LOG2_E + ROUNDER;
-    let remainder = x - (rounded - ROUNDER) * LN_2;
     let power_of_two = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+    (power_of_two, x - (rounded - ROUNDER) * LN_2)
+}
+
+#[inline(always)]
+fn pade(power_of_two: f64, remainder: f64) -> (f64, f64) {
     let square = remainder * remainder;
     let even = polynomial([1.0, 1.0 / 9.0, 1.0 / 1008.0], square);
     let odd = remainder * polynomial([0.5, 1.0 / 72.0, 1.0 / 30_240.0], square);

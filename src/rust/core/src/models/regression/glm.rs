@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::design::{Design, Rows};
 use super::families::{Conditional, Family, MOST_PREDICTORS};
 use super::prior::{CoefficientPrior, Prior};
-use crate::numerics::block::{combine, Block, Sum, ZEROS};
+use crate::numerics::block::{combine, Block, LogSum, Sum, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::samplers::nuts::{self, find_mode, newton_step, Target, Transition};
 use crate::samplers::Schedule;
@@ -141,13 +141,13 @@ impl Target for Posterior<'_> {
         let scales: Vec<f64> = log_scales.iter().map(|log| log.exp()).collect();
         let mut predictors = [ZEROS; MOST_PREDICTORS];
         let mut slopes = vec![ZEROS; self.family.predictors() + scales.len()];
-        let (mut likelihood, mut sums) = (0.0, vec![Sum::default(); position.len()]);
+        let (mut likelihood, mut sums) = (LogSum::default(), vec![Sum::default(); position.len()]);
         for rows in self.blocks {
             predict(rows, coefficients, &mut predictors);
             let given = Conditional::new(&predictors, &scales, &rows.observed.flag);
-            likelihood +=
-                self.family
-                    .log_likelihood(given, &rows.observed.value, &rows.present, &mut slopes);
+            let (value, present) = (&rows.observed.value, &rows.present);
+            self.family
+                .add_log_likelihood(given, value, present, &mut slopes, &mut likelihood);
             vectorised!(self.add_slopes(rows, &slopes, &mut sums));
         }
 
@@ -161,6 +161,6 @@ impl Target for Posterior<'_> {
         for (slope, sum) in gradient.iter_mut().zip(sums) {
             *slope += sum.total();
         }
-        likelihood + log_prior
+        likelihood.total() + log_prior
     }
 }

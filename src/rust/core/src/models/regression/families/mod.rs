@@ -21,7 +21,7 @@ pub use poisson::Poisson;
 pub use probit::Probit;
 pub use weibull::{SurvivalMeasure, Weibull};
 
-use crate::numerics::block::{block, Block, Sum, ZEROS};
+use crate::numerics::block::{block, Block, LogSum, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::numerics::special::normal_cdf;
 
@@ -82,22 +82,22 @@ pub trait Family: Send + Sync {
         0
     }
 
-    /// The log density of `value`, less `log_constant`. For the default `log_likelihood`, it also
-    /// writes the `slopes`.
+    /// The log density of `value`, less `log_constant`. For the default `add_log_likelihood`, it
+    /// also writes the `slopes`.
     fn log_density(&self, given: Conditional, value: &Block, slopes: &mut [Block]) -> Block;
 
-    /// The sum of `log_density` over the rows that are `present`. Writes to `slopes` each row's
-    /// derivatives by each linear predictor and then by the log of each scale.
-    fn log_likelihood(
+    /// Adds `log_density` to `sum`, over the rows that are `present`. Writes to `slopes` each
+    /// row's derivatives by each linear predictor and then by the log of each scale.
+    fn add_log_likelihood(
         &self,
         given: Conditional,
         value: &Block,
         present: &Block,
         slopes: &mut [Block],
-    ) -> f64 {
-        let (each_row, mut sum) = (self.log_density(given, value, slopes), Sum::default());
-        vectorised!(sum.add_products(&each_row, present));
-        sum.total()
+        sum: &mut LogSum,
+    ) {
+        let each_row = self.log_density(given, value, slopes);
+        vectorised!(sum.logs.add_products(&each_row, present));
     }
 
     /// The part of the log density that no parameter changes.
@@ -111,8 +111,12 @@ pub trait Family: Send + Sync {
     /// variable is discrete and the list is of a workable length.
     fn masses(&self, given: Conditional) -> Option<Vec<Block>> {
         (self.support() == Support::Levels(2)).then(|| {
-            let risk = self.mean(given);
-            vec![block!(row => 1.0 - risk[row]), risk]
+            let (risk, mut masses) = (self.mean(given), Vec::with_capacity(2));
+            vectorised!({
+                masses.push(std::array::from_fn(|row| 1.0 - risk[row]));
+                masses.push(risk);
+            });
+            masses
         })
     }
 

@@ -58,7 +58,8 @@ impl Averager<'_> {
                 self.run.check()?;
                 integrator.set_draw(draw);
                 for (outcome, (world, steps)) in outcomes.iter_mut().zip(&worlds) {
-                    *outcome = *integrator.mean_outcome(world, steps);
+                    let mean = integrator.mean_outcome(world, steps);
+                    vectorised!(*outcome = *mean);
                 }
                 visit(block, position, &outcomes, rng);
             }

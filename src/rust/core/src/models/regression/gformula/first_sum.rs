@@ -29,8 +29,11 @@ impl FirstSum {
         self.outcomes.clear();
     }
 
-    pub fn set_margins(&mut self, masses_in: impl FnMut(usize) -> Vec<Block>) {
-        self.margins.get_or_insert_with(|| [0, 1].map(masses_in));
+    #[inline(always)]
+    pub fn set_margins(&mut self, mut masses_in: impl FnMut(usize) -> Vec<Block>) {
+        if self.margins.is_none() {
+            self.margins = Some([masses_in(0), masses_in(1)]);
+        }
     }
 
     /// The mean of `outcome_at` the values of the mediator and of its twin, which are equal in a
@@ -45,28 +48,34 @@ impl FirstSum {
     ) -> Block {
         let margins = self.margins.as_ref().expect("the margins are set");
         let mut total = ZEROS;
-        let mut add = |values, mass: &Block| {
-            let position = *self.known.entry((context, values)).or_insert_with(|| {
-                self.outcomes.push(outcome_at(values));
-                self.outcomes.len() - 1
-            });
-            let outcome = &self.outcomes[position];
-            total = block!(row => total[row] + mass[row] * outcome[row]);
-        };
         for (first, mass) in margins[world.arms[0]].iter().enumerate() {
-            let Some(twin) = world.twin else {
-                add([first; 2], mass);
-                continue;
-            };
-            for (second, twin_mass) in margins[twin.arm].iter().enumerate() {
-                if twin.linked && correlation != 0.0 {
-                    let joint = self
-                        .joint
-                        .get_or_insert_with(|| couple(margins, correlation));
-                    let [reference, exposed] = [[second, first], [first, second]][twin.arm];
-                    add([first, second], &joint[reference][exposed]);
-                } else {
-                    add([first, second], &block!(row => mass[row] * twin_mass[row]));
+            let seconds = world
+                .twin
+                .map_or(first..first + 1, |twin| 0..margins[twin.arm].len());
+            for second in seconds {
+                let independent;
+                let mass = match world.twin {
+                    None => mass,
+                    Some(twin) if twin.linked && correlation != 0.0 => {
+                        let joint = self
+                            .joint
+                            .get_or_insert_with(|| couple(margins, correlation));
+                        let [reference, exposed] = [[second, first], [first, second]][twin.arm];
+                        &joint[reference][exposed]
+                    }
+                    Some(twin) => {
+                        let twin_mass = &margins[twin.arm][second];
+                        independent = block!(row => mass[row] * twin_mass[row]);
+                        &independent
+                    }
+                };
+                let next = self.outcomes.len();
+                let position = *self.known.entry((context, [first, second])).or_insert(next);
+                if position == next {
+                    self.outcomes.push(outcome_at([first, second]));
+                }
+                for (row, outcome) in self.outcomes[position].iter().enumerate() {
+                    total[row] += mass[row] * outcome;
                 }
             }
         }

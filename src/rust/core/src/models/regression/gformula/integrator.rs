@@ -231,7 +231,10 @@ impl<'a> Integrator<'a> {
     fn sum_first(&mut self, world: &World, steps: &[Step]) {
         let (copies, rest) = steps.split_at(1 + usize::from(world.twin.is_some()));
         let mut first_sum = std::mem::take(&mut self.first_sum);
-        first_sum.set_margins(|arm| self.masses(Step { arm, ..copies[0] }));
+        first_sum.set_margins(
+            #[inline(always)]
+            |arm| self.masses(Step { arm, ..copies[0] }),
+        );
         // Only confounding lets what follows depend on the arms that the values came from.
         let relevant = if self.confounded.is_some() {
             steps
@@ -241,14 +244,20 @@ impl<'a> Integrator<'a> {
         let context = relevant
             .iter()
             .fold(2 + self.outcome_arm, |bits, step| 2 * bits + step.arm);
-        self.total = first_sum.average(world, self.correlation, context, |values| {
-            for (copy, value) in copies.iter().zip(values) {
-                self.values[copy.slot] = [value as f64; WIDTH];
-            }
-            self.total = ZEROS;
-            self.descend(rest, &ONES);
-            self.total
-        });
+        self.total = first_sum.average(
+            world,
+            self.correlation,
+            context,
+            #[inline(always)]
+            |values| {
+                for (copy, value) in copies.iter().zip(values) {
+                    self.values[copy.slot] = [value as f64; WIDTH];
+                }
+                self.total = ZEROS;
+                self.descend(rest, &ONES);
+                self.total
+            },
+        );
         self.first_sum = first_sum;
     }
 
@@ -266,7 +275,9 @@ impl<'a> Integrator<'a> {
         let outcome = self.system.mediators();
         let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
         let mean = self.family(outcome).mean(given);
-        self.total = block!(row => self.total[row] + share * weight[row] * mean[row]);
+        for row in 0..WIDTH {
+            self.total[row] += share * weight[row] * mean[row];
+        }
     }
 
     fn family(&self, equation: usize) -> &'a dyn Family {
