@@ -123,17 +123,27 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
     values <- of_rows(seq_len(nrow(data)))
     return(loo::loo(values, r_eff = likelihood_efficiency(x, values), ...))
   }
-  if (!inherits(observations, "psis_loo_ss")) {
+  if (inherits(observations, "psis_loo_ss")) {
+    sampled <- loo::obs_idx(observations)
+  } else {
     check_count(observations, "observations", min = 2, max = nrow(data))
+    sampled <- sort(sample.int(nrow(data), observations))
   }
-  # loo samples rows by a rough score of each, which it takes from the function when it asks for
-  # one draw.
+  check_memory(48 * nrow(x$means) * length(sampled), "loo() of that many `observations`")
+  # loo asks for a row at a time, and for a rough score of every row by passing one draw.
+  values <- of_rows(sampled)
   rough <- colMeans(of_rows(seq_len(nrow(data)), spread_draws(x, min(50, nrow(x$means)))))
-  loo::loo_subsample(
-    function(data_i, draws) if (nrow(draws) == 1) rough[data_i] else drop(of_rows(data_i)),
+  of_row <- function(data_i, draws) {
+    if (nrow(draws) == 1) {
+      return(rough[data_i])
+    }
+    if (data_i %in% sampled) values[, match(data_i, sampled)] else drop(of_rows(data_i))
+  }
+  suppressMessages(loo::loo_subsample(
+    of_row,
     data = matrix(seq_len(nrow(data))), draws = matrix(seq_len(nrow(x$means))),
-    observations = observations, ...
-  )
+    observations = sampled, estimator = "diff_srs", ...
+  ))
 }
 
 # The rows share one posterior and mix alike, so a few of them stand for all.

@@ -80,16 +80,22 @@ impl Run {
         task: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let checked = |index| self.check().and_then(|()| task(index));
-        if self.cores.min(count) <= 1 {
-            return (0..count).map(checked).collect();
+        match self.cores.min(count) {
+            0 | 1 => (0..count).map(checked).collect(),
+            threads => on_threads(threads, || {
+                (0..count).into_par_iter().map(checked).collect()
+            })?,
         }
-        // A scoped pool leaves no thread behind, and rayon's global one hangs in a forked child.
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.cores.min(count))
-            .build_scoped(rayon::ThreadBuilder::run, |pool| {
-                pool.install(|| (0..count).into_par_iter().map(checked).collect())
-            })
-            .map_err(|error| Error::Invalid(format!("could not start threads: {error}")))?
+    }
+
+    /// Runs two tasks in parallel. Do not nest it.
+    pub fn both<A: Send, B: Send>(
+        &self,
+        first: impl FnOnce() -> Result<A> + Send,
+        second: impl FnOnce() -> Result<B> + Send,
+    ) -> Result<(A, B)> {
+        let (first, second) = on_threads(self.cores.min(2), || rayon::join(first, second))?;
+        Ok((first?, second?))
     }
 
     /// Like `map`, with a random stream for each task.
@@ -103,6 +109,14 @@ impl Run {
             chain(index, &mut self.stream(purpose, index))
         })
     }
+}
+
+// A scoped pool leaves no thread behind, and rayon's global one hangs in a forked child.
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(work))
+        .map_err(|error| Error::Invalid(format!("could not start threads: {error}")))
 }
 
 #[cfg(test)]

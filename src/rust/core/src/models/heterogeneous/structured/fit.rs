@@ -61,14 +61,22 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
     run.expect(2 * sweeps + SHORT_WARMUP);
     let mut data = Training::new(people);
 
-    let exposure = data.fit_exposure(run, &settings.exposure)?;
+    let (exposure, (mediator_df, outcome_df)) = run.both(
+        || data.fit_exposure(run, settings),
+        || {
+            Ok((
+                data.trial_df(run, Response::Mediator, settings)?,
+                data.trial_df(run, Response::Outcome, settings)?,
+            ))
+        },
+    )?;
     let blocks = data.each_block(run, |rows| {
         expected_exposure(&data.coding, &exposure, people, rows)
     })?;
     let expected = blocks.concat();
     data.add_predictor(&expected);
 
-    let mediator = data.fit_response(run, Response::Mediator, &settings.mediator, settings)?;
+    let mediator = data.fit_response(run, Response::Mediator, mediator_df, settings)?;
     let blocks = data.each_block(run, |rows| {
         expected_mediator(
             &data.coding,
@@ -86,7 +94,7 @@ pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
         data.add_predictor(&values);
     }
 
-    let outcome = data.fit_response(run, Response::Outcome, &settings.outcome, settings)?;
+    let outcome = data.fit_response(run, Response::Outcome, outcome_df, settings)?;
     Ok(Fit {
         model: Model {
             coding: data.coding,
@@ -138,19 +146,24 @@ impl<'a> Training<'a> {
         })
     }
 
-    fn design(&self, response: Response, priors: &Priors) -> Design {
+    fn design(&self, response: Response, settings: &Settings) -> Design {
         let predictors = Predictors {
             people: self.people,
             coding: &self.coding,
             usage: &self.usage,
         };
+        let priors = match response {
+            Response::Exposure => &settings.exposure,
+            Response::Mediator => &settings.mediator,
+            Response::Outcome => &settings.outcome,
+        };
         predictors.design(response, priors)
     }
 
     /// Only its posterior mean is used, so one short chain is enough.
-    fn fit_exposure(&self, run: &Run, priors: &Priors) -> Result<Draws> {
+    fn fit_exposure(&self, run: &Run, settings: &Settings) -> Result<Draws> {
         let (people, rng) = (self.people, &mut run.stream(purpose(Response::Exposure), 0));
-        let design = self.design(Response::Exposure, priors);
+        let design = self.design(Response::Exposure, settings);
         let (mut frame, mut response) =
             (Cow::Borrowed(&self.frame), people.exposure.values.clone());
         if let [reference, exposed, ..] = self.coding.levels[..] {
@@ -175,37 +188,38 @@ impl<'a> Training<'a> {
         Ok(draws)
     }
 
-    /// Settles the errors' distribution, by a trial fit. Returns their degrees of freedom.
-    fn choose_errors(&self, run: &Run, design: &mut Design, response: Response) -> Result<f64> {
+    /// The errors' degrees of freedom, from a trial fit that needs no derived predictor.
+    fn trial_df(&self, run: &Run, response: Response, settings: &Settings) -> Result<f64> {
         let values = &self.people.response(response).values;
-        let is_tied = largest_tie(values) > MOST_TIED;
-        let mut chosen = f64::INFINITY;
-        if !is_tied {
-            let rng = &mut run.stream(purpose(response), usize::MAX);
-            let mut trial = Chain::new(design, &self.frame, values, rng)?;
-            run.expect(SHORT_WARMUP);
-            trial.warm_up(SHORT_WARMUP, run, rng)?;
-            chosen = degrees_of_freedom(&trial.standardised_errors());
+        if is_tied(values) {
+            return Ok(f64::INFINITY);
         }
-        if let Errors::Continuous { df, axes, .. } = &mut design.errors {
-            *df = chosen;
-            if is_tied {
-                *axes = vec![self.coding.predictor_of(self.people, EXPOSURE)];
-            }
-        }
-        Ok(chosen)
+        let design = self.design(response, settings);
+        let rng = &mut run.stream(purpose(response), usize::MAX);
+        let mut trial = Chain::new(&design, &self.frame, values, rng)?;
+        run.expect(SHORT_WARMUP);
+        trial.warm_up(SHORT_WARMUP, run, rng)?;
+        Ok(degrees_of_freedom(&trial.standardised_errors()))
     }
 
     fn fit_response(
         &self,
         run: &Run,
         response: Response,
-        priors: &Priors,
+        df: f64,
         settings: &Settings,
     ) -> Result<Regression> {
         let variable = self.people.response(response);
-        let mut design = self.design(response, priors);
-        let df = self.choose_errors(run, &mut design, response)?;
+        let mut design = self.design(response, settings);
+        if let Errors::Continuous {
+            df: chosen, axes, ..
+        } = &mut design.errors
+        {
+            *chosen = df;
+            if is_tied(&variable.values) {
+                *axes = vec![self.coding.predictor_of(self.people, EXPOSURE)];
+            }
+        }
         let needs_atoms = response == Response::Mediator && !variable.is_binary();
         let empty = || Regression {
             draws: Draws::new(&design),
@@ -253,12 +267,11 @@ fn purpose(response: Response) -> &'static str {
     }
 }
 
-/// The share of people who have the commonest value.
-fn largest_tie(values: &[f64]) -> f64 {
+fn is_tied(values: &[f64]) -> bool {
     let mut sorted = values.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
-    let largest = sorted.chunk_by(f64::eq).map(<[f64]>::len).max();
-    largest.unwrap_or_default() as f64 / values.len() as f64
+    let too_many = |tie: &[f64]| tie.len() as f64 > MOST_TIED * values.len() as f64;
+    sorted.chunk_by(f64::eq).any(too_many)
 }
 
 /// The mean of each of `ATOMS` slices of the sorted errors, less the mean of those.
