@@ -82,7 +82,8 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
     ),
     paste(
       "The estimated propensity score entered both baselines, and the mediator's expected value",
-      "and the exposure's effect on it entered the outcome's."
+      "and the exposure's effect on it entered the outcome's. Where several covariates predicted",
+      "the exposure, the baselines could also bend along a weighted sum of them."
     ),
     paste0("In these models, ", paste(errors, collapse = ", and "), "."),
     "The mediator was integrated out within each draw."

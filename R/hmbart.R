@@ -74,7 +74,10 @@ hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 
   check_flag(CV, "CV")
   check_flag(emb_shrink, "emb_shrink")
   check_number(cluster_size, "cluster_size", above = 0)
-  mention_unused(c(n_process_samples = !missing(n_process_samples), fix = !missing(fix)))
+  given <- names(match.call())
+  mention_unused(given, c("n_process_samples", "fix"), "here")
+  mention_unused(given, if (!CV) c("num_tree_cvs", "k_cvs", "nu_q_cvs"), "without `CV = TRUE`")
+  mention_unused(given, if (!emb_shrink) "cluster_size", "without `emb_shrink = TRUE`")
   fixes_trees <- !missing(num_trees) && (!CV || missing(num_tree_cvs))
   settings <- hmbart_settings(
     method, chains, if (!missing(n_burn_in)) n_burn_in,
@@ -147,10 +150,11 @@ spread_between_people <- function(effects) {
   stats::setNames(as.list(unlist(figures)), limit_names(names(figures)))
 }
 
-mention_unused <- function(given) {
-  if (any(given)) {
+mention_unused <- function(given, idle, when) {
+  unused <- intersect(idle, given)
+  if (length(unused) > 0) {
     inform_throughline(
-      "{.arg {names(which(given))}} {?is/are} not needed here, and {?does/do} nothing.",
+      "{.arg {unused}} {?is/are} not needed, and {?does/do} nothing {when}.",
       "throughline_message_unused"
     )
   }

@@ -35,6 +35,15 @@ test_that("each person's effects are found, through a curved mediator", {
   }
 })
 
+test_that("a threshold in a sum of covariates does not pass for an effect", {
+  data <- two_covariates(2000, 11)
+  at_risk <- with(data, x1 + 3.5 * x2 > 2)
+  data$t <- withr::with_seed(1, rbinom(2000, 1, ifelse(at_risk, 0.85, 0.15)))
+  data$m <- with(data, 4 * at_risk + t + noise_m)
+  data$y <- with(data, 6 * at_risk + t + 0.5 * m + 0.5 * noise_y)
+  expect_recovered(fit_structured_briefly(data), c(NDE = 1, NIE = 0.5))
+})
+
 test_that("an effect on the mediator's spread alone is an indirect effect", {
   data <- two_covariates(1500, 2)
   data$m <- with(data, (0.5 + t) * noise_m)

@@ -134,6 +134,7 @@ test_that("the arguments are HMBART's, in its order", {
 })
 
 test_that("candidate numbers of trees replace `num_trees`", {
+  expect_message(short_hmbart(k_cvs = 3), "`k_cvs` is not needed.*without `CV = TRUE`")
   tuned <- short_hmbart(CV = TRUE, num_trees = 7, num_tree_cvs = c(1, 20), k_cvs = 2, draws = 10)
   expect_identical(tuned$tuning$outcome$num_trees, 20)
   expect_identical(nrow(tuned$cross_validation), 6L)

@@ -89,6 +89,12 @@ hard_scenarios <- list(
     \(x, t, p) 1.5 * tanh(x$x1 + x$x2) + 0.5 * x$x3 + (0.7 + 0.3 * x$x4) * t + qnorm(p),
     \(x, t, m) 2 * tanh(x$x1 + x$x2) + x$x3 + (0.5 + 0.4 * (x$x1 > 0)) * t + 0.5 * m
   ),
+  by_indication = scenario(
+    columns(6, runif),
+    \(x) -2 + 4 * (x$x1 + x$x2 > 1),
+    \(x, t, p) 1.5 * (x$x1 + x$x2 > 1) + (0.5 + x$x3) * t + qnorm(p),
+    \(x, t, m) -2 * (x$x1 + x$x2 > 1) + x$x4 + 0.8 * t + 0.5 * m
+  ),
   many_confounders = scenario(
     columns(20, rnorm),
     \(x) 0.25 * Reduce(`+`, x[1:12]),

@@ -1,19 +1,19 @@
 # Runs the accuracy study and prints each target beside its result. tools/study starts it.
 
-source("tools/accuracy/scenarios.R")
-source("tools/accuracy/score.R")
+sources <- file.path("tools/accuracy", c("scenarios.R", "held-out.R", "score.R"))
+for (file in sources) source(file)
 options(width = 120, cli.progress_show_after = Inf)
 
-counts <- c(published = 100, hard = 100, paper = 100)
+counts <- c(published = 100, hard = 100, paper = 100, held_out = 100)
 given <- commandArgs(trailingOnly = TRUE)
 if (length(given) > length(counts) || !all(grepl("^[0-9]+$", given))) {
-  stop("Give up to three numbers of replicates, as in: tools/study 100 50 20", call. = FALSE)
+  stop("Give up to four numbers of replicates, as in: tools/study 100 50 20", call. = FALSE)
 }
 counts[seq_along(given)] <- as.numeric(given)
 
 # Results are reused only while the installed code and the scenarios stay the same.
 installed <- system.file(c("libs", "R"), package = "throughline")
-code <- c(dir(installed, full.names = TRUE), "tools/accuracy/scenarios.R", "tools/accuracy/score.R")
+code <- c(dir(installed, full.names = TRUE), sources)
 cache <- file.path("study-results", rlang::hash(unname(tools::md5sum(code))))
 dir.create(cache, showWarnings = FALSE, recursive = TRUE)
 
@@ -72,17 +72,26 @@ if (counts[["published"]] > 0) {
   target("Coverage of average effects, mean", mean(cells$average_coverage), 0.93, 0.97)
 }
 
-if (counts[["hard"]] > 0) {
-  cases <- c(hard_scenarios, binary_scenarios)
-  cells <- run_suite("hard", counts[["hard"]], cases, 500, "structured")
-  cells <- beside(cells, run_suite("hard", counts[["hard"]], cases, 500, "paper"), "paper")
-  show_cells("The default on the harder scenarios", cells, c(figures, "rmse_paper", "ratio"))
-  is_null <- cells$effect == "NIE" & cells$case %in% c("inert_mediator", "unmoved_mediator")
+against_paper <- function(suite, cases, title) {
+  cells <- run_suite(suite, counts[[suite]], cases, 500, "structured")
+  cells <- beside(cells, run_suite(suite, counts[[suite]], cases, 500, "paper"), "paper")
+  show_cells(title, cells, c(figures, "rmse_paper", "coverage_paper", "ratio"))
   target("RMSE ratio to the paper's method, geometric mean", geometric_mean(cells$ratio), most = 1)
   target("Coverage of individual intervals, worst cell", min(cells$coverage), 0.9)
   target("Coverage of average effects, mean", mean(cells$average_coverage), 0.9)
   target("Coverage of average effects, worst cell", min(cells$average_coverage), 0.9)
+  invisible(cells)
+}
+
+if (counts[["hard"]] > 0) {
+  cases <- c(hard_scenarios, binary_scenarios)
+  cells <- against_paper("hard", cases, "The default on the harder scenarios")
+  is_null <- cells$effect == "NIE" & cells$case %in% c("inert_mediator", "unmoved_mediator")
   target("People flagged under a null NIE, worst cell", max(cells$power[is_null]), most = 0.05)
+}
+
+if (counts[["held_out"]] > 0) {
+  against_paper("held_out", held_out_scenarios, "The default on the held-out scenarios")
 }
 
 if (counts[["paper"]] > 0) {

@@ -123,6 +123,8 @@ fn write_draws(draws: Draws) -> Value {
             terms = numbers(part.terms.list),
             paired_from = part.terms.paired.start as f64,
             paired_to = part.terms.paired.end as f64,
+            ridged_from = part.terms.ridged.start as f64,
+            ridged_to = part.terms.ridged.end as f64,
             coefficients = part.coefficients,
             forms = part.forms,
             forest = part.forest.to_bytes(),
@@ -152,6 +154,7 @@ fn read_draws(input: &Input) -> Result<Draws> {
             terms: Terms {
                 list: part.get("terms")?,
                 paired: part.get("paired_from")?..part.get("paired_to")?,
+                ridged: part.get("ridged_from")?..part.get("ridged_to")?,
             },
             coefficients: part.get("coefficients")?,
             forms: part.get("forms")?,

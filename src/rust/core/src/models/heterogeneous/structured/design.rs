@@ -2,6 +2,7 @@
 
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use super::scaling::{Term, Usage};
+use super::score::Score;
 use crate::models::heterogeneous::{People, Response};
 use crate::samplers::forest::soft::{Basis, Design, Errors, Forms, Part, TermGroup};
 
@@ -11,7 +12,8 @@ const SPLIT_CONCENTRATION: f64 = 1.2;
 const SLOPE_SHARES: [f64; 3] = [0.1, 0.5, 0.4];
 /// The prior odds against a linear term, for each candidate: about one is expected among any number.
 const LINEAR_ODDS: f64 = 0.7;
-/// The prior probability that such a term acts as a step instead.
+const RIDGE_ODDS: f64 = 1.5;
+/// The prior probability that a linear term acts as a step instead.
 const STEP_CHANCE: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy)]
@@ -45,6 +47,7 @@ pub struct Predictors<'a> {
     pub people: &'a People,
     pub coding: &'a Coding,
     pub usage: &'a [Usage],
+    pub score: &'a Score,
 }
 
 impl Predictors<'_> {
@@ -80,6 +83,10 @@ impl Predictors<'_> {
             }
             noise_axes.push(mediator);
         }
+        parts[0].groups.push(TermGroup {
+            forms: Forms::Ridges(self.score.weights.clone()),
+            ..sparse(RIDGE_ODDS, self.score.terms.clone())
+        });
         let errors = if people.response(response).levels > 0 {
             Errors::Probit
         } else {
@@ -113,22 +120,10 @@ impl Predictors<'_> {
                 .filter(|&&predictor| suits(&self.usage[predictor]));
             suitable.map(|&predictor| term.of(predictor)).collect()
         };
-        let group = |odds: f64, terms: Vec<usize>| {
-            let [small, moderate, large] = SLOPE_SHARES;
-            let shapes = [odds, small, moderate, large];
-            TermGroup {
-                terms,
-                shapes,
-                forms: Forms::Lines,
-            }
-        };
-        let sparse = |odds: f64, terms: Vec<usize>| group(odds * terms.len() as f64, terms);
         let varies = |usage: &Usage| usage.distinct > 1;
         let straight = terms(measured, Term::Linear, varies);
         let bent = terms(measured, Term::Axis, |usage| usage.is_bent);
-        // An axis stops short of outliers, which a product would magnify.
-        let mut factors = terms(measured, Term::Axis, |usage| usage.distinct > 2);
-        factors.extend(terms(measured, Term::Linear, |usage| usage.distinct == 2));
+        let mut factors = bounded_terms(self.usage, measured);
         if factors.len() < 2 {
             factors.clear();
         }
@@ -178,4 +173,29 @@ impl Predictors<'_> {
             .map(|shape| SPLIT_CONCENTRATION * shape / total)
             .collect()
     }
+}
+
+/// A term for each predictor that varies. It stops short of outliers, which a product would magnify.
+pub fn bounded_terms(usage: &[Usage], predictors: &[usize]) -> Vec<usize> {
+    let term = |&predictor: &usize| match usage[predictor].distinct {
+        1 => None,
+        2 => Some(Term::Linear.of(predictor)),
+        _ => Some(Term::Axis.of(predictor)),
+    };
+    predictors.iter().filter_map(term).collect()
+}
+
+/// Lines, with these prior odds against each.
+fn group(odds: f64, terms: Vec<usize>) -> TermGroup {
+    let [small, moderate, large] = SLOPE_SHARES;
+    TermGroup {
+        terms,
+        shapes: [odds, small, moderate, large],
+        forms: Forms::Lines,
+    }
+}
+
+/// The odds grow with the number of terms.
+fn sparse(odds: f64, terms: Vec<usize>) -> TermGroup {
+    group(odds * terms.len() as f64, terms)
 }

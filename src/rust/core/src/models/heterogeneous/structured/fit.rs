@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::coding::{Coding, EXPOSURE};
-use super::design::{Predictors, Priors};
+use super::design::{bounded_terms, Predictors, Priors};
 use super::model::{expected_exposure, expected_mediator, Model, ATOMS};
 use super::scaling::{Scaling, Usage};
+use super::score::Score;
 use crate::models::heterogeneous::{People, Response, BLOCK_ROWS};
 use crate::samplers::forest::soft::{degrees_of_freedom, Chain, Design, Draws, Errors, Frame};
 use crate::{Error, Result, Run};
@@ -52,6 +53,7 @@ struct Training<'a> {
     coding: Coding,
     usage: Vec<Usage>,
     frame: Frame,
+    score: Score,
 }
 
 pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
@@ -117,10 +119,12 @@ impl<'a> Training<'a> {
     fn new(people: &'a People) -> Self {
         let (mut coding, rows) = (Coding::new(people), 0..people.rows());
         let predictors = coding.predictors(people, rows.clone(), &people.exposure.values);
-        let usage;
+        let usage: Vec<Usage>;
         (coding.scalings, usage) = predictors.iter().map(|values| Scaling::new(values)).unzip();
         let frame = coding.frame(people, rows, &people.exposure.values);
+        let covariates: Vec<usize> = (0..people.x.ncols()).collect();
         Self {
+            score: Score::select(&frame, &bounded_terms(&usage, &covariates)),
             people,
             coding,
             usage,
@@ -151,6 +155,7 @@ impl<'a> Training<'a> {
             people: self.people,
             coding: &self.coding,
             usage: &self.usage,
+            score: &self.score,
         };
         let priors = match response {
             Response::Exposure => &settings.exposure,

@@ -15,6 +15,7 @@ mod effects;
 mod fit;
 mod model;
 mod scaling;
+mod score;
 
 pub use coding::Coding;
 pub use design::{PartPrior, Priors};

@@ -1,5 +1,6 @@
 //! What a regression is made of: its data, its parts and their priors.
 
+use super::forms::Forms;
 use super::tile::{to_column, Column, Tile, TILE};
 
 /// The predictors of some rows.
@@ -57,16 +58,6 @@ pub struct TermGroup {
     /// The Dirichlet prior of the shares of slopes that are zero, small, moderate and large.
     pub shapes: [f64; 4],
     pub forms: Forms,
-}
-
-/// How the terms of a group act.
-#[derive(Debug, Clone, Copy)]
-pub enum Forms {
-    Lines,
-    /// As a step with this prior probability, and otherwise as a line.
-    Steps(f64),
-    /// Each times another of the group, any being as likely. A part has at most one such group.
-    Products,
 }
 
 #[derive(Debug, Clone)]

@@ -1,14 +1,15 @@
 //! Sparse linear terms. A slope is zero or normal with one of three SDs, and each group of terms
 //! learns the shares of these classes, so that a few large effects and many small ones both fit.
 //!
-//! A term may also act as a step, or in a product. Trees can fit those too, but seldom find them:
-//! once a slope has taken most of a step, and where neither factor of a product matters alone, no
-//! single move of a tree is accepted.
+//! A term may also act as a step, in a product or in a ridge. Trees can fit those too, but seldom
+//! find them: once a slope has taken most of a step, and where neither factor of a product matters
+//! alone, no single move of a tree is accepted.
 
 use pulp::Simd;
 
-use super::design::{Forms, Part};
+use super::design::{Part, TermGroup};
 use super::forest::Rows;
+use super::forms::Form;
 use super::shares::{draw_class, Shares};
 use super::terms::Terms;
 use super::tile::{with_simd, Dot, Tile};
@@ -17,13 +18,11 @@ use crate::numerics::random::{Draw, Stream};
 /// Each class's SD, as a share of the largest.
 pub const CLASS_SDS: [f64; 4] = [0.0, 0.1, 0.3, 1.0];
 
-const FORM_PROPOSALS: usize = 3;
-
 #[derive(Debug, Clone)]
 pub struct Slope {
     pub group: usize,
     pub class: u8,
-    pub form: u8,
+    pub form: Form,
     pub value: f32,
 }
 
@@ -32,7 +31,7 @@ pub struct Slopes {
     pub slopes: Vec<Slope>,
     pub shares: Vec<Shares<4>>,
     pub terms: Terms,
-    forms: Vec<Forms>,
+    groups: Vec<TermGroup>,
     largest_sd: f64,
 }
 
@@ -43,7 +42,7 @@ impl Slopes {
             slopes.extend(members.terms.iter().map(|_| Slope {
                 group,
                 class: 0,
-                form: 0,
+                form: Form::default(),
                 value: 0.0,
             }));
         }
@@ -55,7 +54,7 @@ impl Slopes {
                 .map(|group| Shares::new(group.shapes))
                 .collect(),
             terms: Terms::new(part),
-            forms: part.groups.iter().map(|group| group.forms).collect(),
+            groups: part.groups.clone(),
             largest_sd: part.slope_sd,
         }
     }
@@ -65,17 +64,14 @@ impl Slopes {
     }
 
     /// A form from the prior.
-    pub fn draw_form(&self, group: usize, rng: &mut Stream) -> u8 {
-        match self.forms[group] {
-            Forms::Steps(chance) if rng.uniform() < chance => 1 + rng.index(u8::MAX.into()) as u8,
-            Forms::Products => rng.index((self.terms.paired.len() - 1).clamp(1, 256)) as u8,
-            _ => 0,
-        }
+    pub fn draw_form(&self, group: usize, rng: &mut Stream) -> Form {
+        let TermGroup { terms, forms, .. } = &self.groups[group];
+        forms.draw(terms.len(), rng)
     }
 
     /// Moves the form of a slope whose part of the mean has been taken out of the residual, with the
     /// slope integrated out. Returns the form and its `products`.
-    fn move_form(&self, index: usize, rows: &Rows, rng: &mut Stream) -> (u8, [f64; 2]) {
+    fn move_form(&self, index: usize, rows: &Rows, rng: &mut Stream) -> (Form, [f64; 2]) {
         let slope = &self.slopes[index];
         let score = |form| {
             (
@@ -92,20 +88,11 @@ impl Slopes {
             0.5 * (product * product * variance / spread - spread.ln())
         };
         let mut state = score(slope.form);
-        for proposal in 0..FORM_PROPOSALS {
-            let is_step = state.0 > 0 && !self.terms.paired.contains(&index);
-            let form = if proposal > 0 && is_step {
-                let place =
-                    f64::from(state.0) + (30.0 * rng.uniform().powi(2) * rng.normal()).round();
-                if (1.0..=f64::from(u8::MAX)).contains(&place) {
-                    place as u8
-                } else {
-                    state.0
-                }
-            } else if proposal == 0 {
-                self.draw_form(slope.group, rng)
-            } else {
-                break;
+        let forms = &self.groups[slope.group].forms;
+        for proposal in 0..=forms.refinements() {
+            let form = match proposal {
+                0 => self.draw_form(slope.group, rng),
+                _ => forms.refine(state.0, rng),
             };
             if form != state.0 {
                 let proposed = score(form);
@@ -156,7 +143,7 @@ impl Slopes {
 
     /// A slope's column in some form times itself, and times the residual.
     #[inline(always)]
-    fn products(&self, simd: impl Simd, slope: (usize, u8), rows: &Rows) -> [f64; 2] {
+    fn products(&self, simd: impl Simd, slope: (usize, Form), rows: &Rows) -> [f64; 2] {
         let (mut sums, mut column) = ([Dot::default(); 2], Tile::ZERO);
         for (tile, residual) in rows.residual.iter().enumerate() {
             let place = (rows.frame, tile);

@@ -5,6 +5,7 @@ use pulp::Simd;
 use super::chain::Chain;
 use super::curve::Curve;
 use super::design::{Basis, Design, Frame};
+use super::forms::Form;
 use super::gates::{spread, WIDTHS};
 use super::noise::{Stump, STUMPS};
 use super::terms::Terms;
@@ -20,7 +21,7 @@ pub struct PartDraws {
     pub terms: Terms,
     /// For each draw, the offset, the intercept and then the slopes.
     pub coefficients: Vec<f64>,
-    /// For each draw, each slope's form.
+    /// For each draw, the bytes of each slope's form.
     pub forms: Vec<u8>,
     pub forest: ForestDraws,
     /// For each tree of each draw, the number of its width.
@@ -104,8 +105,10 @@ impl Draws {
             let slopes = state.slopes.slopes.iter();
             kept.coefficients
                 .extend(slopes.map(|slope| f64::from(slope.value)));
-            kept.forms
-                .extend(state.slopes.slopes.iter().map(|slope| slope.form));
+            for (index, slope) in state.slopes.slopes.iter().enumerate() {
+                let used = kept.terms.form_start(index + 1) - kept.terms.form_start(index);
+                kept.forms.extend(&slope.form.to_bytes()[..used]);
+            }
             for (shape, values) in state.forest.shapes.iter().zip(&state.forest.values) {
                 kept.forest.push(&shape.tree, values.iter().copied());
                 kept.widths.push(shape.width);
@@ -149,9 +152,10 @@ impl Draws {
             let curves = usize::from(matches!(part.basis, Basis::Curves(_))) * trees;
             part.forest.draws() == self.count()
                 && part.terms.list.iter().all(|&term| term < terms)
-                && part.terms.paired.end <= part.terms.list.len()
+                && part.terms.paired.end.max(part.terms.ridged.end) <= part.terms.list.len()
+                && part.terms.ridged.start <= part.terms.ridged.end
                 && part.coefficients.len() == self.count() * (2 + part.terms.list.len())
-                && part.forms.len() == self.count() * part.terms.list.len()
+                && part.forms.len() == self.count() * part.terms.form_start(part.terms.list.len())
                 && part.widths.len() == trees
                 && part
                     .widths
@@ -247,12 +251,13 @@ impl Draws {
     ) -> Tile {
         let coefficients = &part.coefficients[draw * (2 + part.terms.list.len()) + 1..];
         let mut value = Tile::from_fn(|_| coefficients[0] as f32);
-        let count = part.terms.list.len();
-        for (index, &form) in part.forms[draw * count..][..count].iter().enumerate() {
-            let slope = coefficients[1 + index];
+        let (terms, count) = (&part.terms, part.terms.list.len());
+        let forms = &part.forms[draw * terms.form_start(count)..];
+        for (index, &slope) in coefficients[1..=count].iter().enumerate() {
             if slope != 0.0 {
-                part.terms
-                    .fill(simd, &mut leaves[0], (index, form), (frame, 0), &Tile::ONE);
+                let form =
+                    Form::from_bytes(&forms[terms.form_start(index)..terms.form_start(index + 1)]);
+                terms.fill(simd, &mut leaves[0], (index, form), (frame, 0), &Tile::ONE);
                 value.add_scaled(simd, slope as f32, &leaves[0]);
             }
         }

@@ -8,7 +8,7 @@ use super::forest::{Forest, Rows, WIDTH_SHAPES};
 use super::gates::WIDTHS;
 use super::noise::{Stump, FACTOR_SHAPE, STUMPS, STUMP_CHANCE};
 use super::shares::draw_class;
-use super::tile::{values_of, with_simd, Dot};
+use super::tile::{with_simd, Dot};
 use super::*;
 use crate::numerics::random::{stream, Draw, Stream};
 use crate::samplers::forest::{Rule, Tree};
@@ -59,6 +59,8 @@ fn design(errors: Errors) -> Design {
         part(Basis::Curves(0), &[]),
     ];
     parts[1].groups.push(group(&[0, 1, 2], Forms::Products));
+    let ridges = Forms::Ridges(vec![[0.8, 0.3], [-0.6, 0.2]]);
+    parts[0].groups.push(group(&[1, 2], ridges));
     let cut_counts = CUT_COUNTS.to_vec();
     Design {
         parts,
@@ -191,7 +193,10 @@ fn features(chain: &Chain) -> Vec<f64> {
         ]);
         for slope in &state.slopes.slopes {
             features.extend([slope.class.into(), squash(slope.value.into())]);
-            features.extend([slope.form.min(1), slope.form.abs_diff(128)].map(f64::from));
+            let form = slope.form;
+            features
+                .extend([form.place.min(1), form.place.abs_diff(128), form.width].map(f64::from));
+            features.push(form.weights[0].into());
         }
     }
     if let Some(noise) = &chain.noise {
