@@ -22,7 +22,8 @@ settle_column <- function(column, original, name, role, rows) {
   if (role != "covariate") {
     check_varies(settled, name, role)
     mention_reversal(settled$levels, name, role)
-    settled$doubt <- c(settled$doubt, rare_value_doubt(settled, name))
+    settled$doubt <- settled$doubt %||% rare_value_doubt(settled, name) %||%
+      stray_value_doubt(settled$values, name)
   }
   settled
 }
@@ -70,6 +71,23 @@ rare_value_doubt <- function(settled, name) {
       "Only {min(counts)} of {big_number(n_rows)} rows {cli::qty(min(counts))}{?has/have}",
       "{name} = {settled$levels[which.min(counts)]}, so the results lean on the prior.",
       "Report how they change with it."
+    ))
+  }
+}
+
+# A few slips would otherwise turn a binary variable's model into a continuous one's, in silence.
+stray_value_doubt <- function(column, name) {
+  if (!is.numeric(column) || length(unique(utils::head(column, 100))) > 4) {
+    return(NULL)
+  }
+  values <- sort(unique(column))
+  counts <- tabulate(match(column, values))
+  is_stray <- counts < length(column) / 20
+  if (length(values) %in% 3:4 && sum(!is_stray) == 2) {
+    doubt("stray_value", c(
+      "{.var {name}} is {.or {format_values(values[!is_stray])}} in all but {sum(counts[is_stray])}",
+      "row{?s}, where it is {.or {format_values(values[is_stray])}}, so it is not taken as binary.",
+      "Correct any slip, and set any code for a missing value to {.code NA}."
     ))
   }
 }

@@ -174,6 +174,15 @@ test_that("an undeclared missing code is a reason for doubt", {
   expect_null(prepared(x = c(0, 99))$doubts)
 })
 
+test_that("a stray value in a binary variable is a reason for doubt", {
+  slipped <- c(-1, 2, rep(0:1, 29))
+  expect_match(
+    prepared(y = slipped)$doubts[["stray_value"]], "0 or 1 in all but 2 rows, where it is -1 or 2"
+  )
+  expect_null(prepared(y = -1:1)$doubts)
+  expect_null(prepared(x = slipped)$doubts)
+})
+
 test_that("a rare value of a binary variable is a reason for doubt", {
   rare <- rep(c("Yes", "No"), c(3, 57))
   expect_match(prepared(y = rare)$doubts[["rare_value"]], "Only 3 of 60 rows have y = Yes")
