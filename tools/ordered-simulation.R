@@ -31,12 +31,13 @@ published_prior <- function(accurate = FALSE, precision = 0, rho = -0.5, r = 100
 }
 
 # The paper's sampler settings. Its effects are averages over the people in each data set.
-published_study <- function(prior, replicates, product = 0, n = c(100, 1000), ...) {
+published_study <- function(prior, replicates, product = 0, n = c(100, 1000),
+                            population = FALSE, ...) {
   formula <- if (product == 0) y ~ t * m1 + m2 + x else y ~ t * m1 + m1 * m2 + x
   simulation_study(
     published_design(product), n, replicates,
     prior = prior, formulas = list(formula), chains = 1, iter = 1500, warmup = 500,
-    population = FALSE, seed = 1, ...
+    population = population, seed = 1, ...
   )
 }
 
@@ -64,10 +65,11 @@ table2 <- function() {
   prior_table(expand.grid(r = c(2, 5, 10, 100), rho = c(-0.5, 0, 0.5))[2:1])
 }
 
+# The truth is the population's effect, so the intervals are for that.
 coverage <- function() {
   settings <- expand.grid(n = c(100, 1000), product = 0:1)
   rows <- Map(function(n, product) {
-    study <- published_study(published_prior(), 1000, product, n, type = "all")
+    study <- published_study(published_prior(), 2000, product, n, TRUE, type = "all")
     covered <- stats::setNames(study$coverage, study$effect)
     c(
       product = product, n = n, covered[c("TE", "D(000)", "I2(100)", "I1(110)", "I12(111)")],

@@ -32,7 +32,6 @@ score_replicate <- function(name, n, replicate, method, ...) {
 # A row for each scenario, size, method and effect.
 summarise_scores <- function(scores) {
   keys <- c("case", "n", "method", "effect")
-  scores$mean_rmse <- sqrt(scores$mse)
   cells <- aggregate(scores[setdiff(names(scores), c(keys, "replicate"))], scores[keys], mean)
   cells$replicates <- aggregate(scores["replicate"], scores[keys], length)$replicate
   cells$rmse <- sqrt(cells$mse)

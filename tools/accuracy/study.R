@@ -101,9 +101,7 @@ if (counts[["paper"]] > 0) {
     num_trees = 30, n_after_burn_in = 750
   )
   cells <- beside(cells, published, "table")
-  # The paper does not say whether it takes the root before averaging over replicates.
-  cells$ratio_of_roots <- cells$mean_rmse / cells$rmse_table
-  columns <- c("rmse", "rmse_table", "ratio", "ratio_of_roots", "coverage", "coverage_table")
+  columns <- c("rmse", "rmse_table", "ratio", "coverage", "coverage_table", "warned")
   show_cells("The paper's method on the published scenarios", cells, columns)
   gaps <- abs(cells$coverage - cells$coverage_table)
   target("RMSE ratio to the table, lowest cell", min(cells$ratio), 0.85)
