@@ -8,7 +8,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${THROUGHLINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/throughline}
 export PATH="$PATH:$HOME/.cargo/bin"
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
+# One for each checkout, because cargo would take another's newer build for this one's.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target-$(pwd | cksum | cut -d ' ' -f 1)}
 
 # use_conda FOLDER WHAT COMMAND...: creates the environment once, and puts it on PATH.
 use_conda() {
