@@ -85,8 +85,9 @@ stray_value_doubt <- function(column, name) {
   is_stray <- counts < length(column) / 20
   if (length(values) %in% 3:4 && sum(!is_stray) == 2) {
     doubt("stray_value", c(
-      "{.var {name}} is {.or {format_values(values[!is_stray])}} in all but {sum(counts[is_stray])}",
-      "row{?s}, where it is {.or {format_values(values[is_stray])}}, so it is not taken as binary.",
+      "{.var {name}} is {.or {format_values(values[!is_stray])}} in all but",
+      "{sum(counts[is_stray])} row{?s}, where it is {.or {format_values(values[is_stray])}}, so it",
+      "is not taken as binary.",
       "Correct any slip, and set any code for a missing value to {.code NA}."
     ))
   }

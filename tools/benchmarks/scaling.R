@@ -76,6 +76,7 @@ for (rows in scan(text = Sys.getenv("THROUGHLINE_ROWS", "200 10000 100000"), qui
 }
 
 data <- simulated(10000, 10)
+fitters[["paper, two chains"]] <- \(data, ...) fitters$paper(data, chains = 2, ...)
 for (kind in names(fitters)[-1]) {
   elapsed <- vapply(1:2, function(cores) {
     system.time(suppressWarnings(fitters[[kind]](data, cores = cores)))[["elapsed"]]

@@ -15,17 +15,19 @@ cpu_time <- function(expr, times = 3) {
   stats::median(replicate(times, once()))
 }
 
-# The megabytes by which `expr` raises the process's resident memory, Rust's included. Linux only.
+# The megabytes by which `expr` raises the process's resident memory, Rust's included, or R's
+# heap if that is more, since R reuses memory that earlier jobs left. Linux only.
 peak_memory <- function(expr) {
   megabytes <- function(field) {
     line <- grep(field, readLines("/proc/self/status"), value = TRUE)
     as.numeric(gsub("\\D", "", line)) * 1024 / 1e6
   }
-  gc()
+  heap <- function(usage, column) sum(usage[, match(column, colnames(usage)) + 1])
+  heap_before <- heap(gc(reset = TRUE), "used")
   cat("5", file = "/proc/self/clear_refs") # Resets the peak.
   before <- megabytes("^VmRSS")
   suppressMessages(suppressWarnings(expr))
-  megabytes("^VmHWM") - before
+  max(megabytes("^VmHWM") - before, heap(gc(), "max used") - heap_before)
 }
 
 # Prints one result. `ours` and `baseline` are costs (seconds, megabytes, seconds for each effective
