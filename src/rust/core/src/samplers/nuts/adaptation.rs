@@ -42,6 +42,10 @@ impl StepSize {
         self.log_step.exp()
     }
 
+    pub fn is_largest(&self) -> bool {
+        self.log_step >= LARGEST_STEP.ln()
+    }
+
     pub fn learn(&mut self, acceptance: f64) {
         self.count += 1.0;
         self.shortfall += (TARGET_ACCEPTANCE - acceptance - self.shortfall) / (self.count + 10.0);

@@ -17,7 +17,7 @@ use adaptation::{window_ends, StepSize};
 pub use frame::Frame;
 pub use mode::{find_mode, newton_step};
 pub use trajectory::Transition;
-use trajectory::{Point, Trajectory};
+use trajectory::{Point, Trajectory, MOST_DOUBLINGS};
 
 use super::Schedule;
 
@@ -45,7 +45,11 @@ pub fn sample(
     let mut window = Vec::new();
     for iteration in 0..schedule.iterations() {
         let trajectory = Trajectory::new(target, &frame, step.current(), run);
-        let transition = trajectory.advance(&mut point, rng)?;
+        // The largest step suits only a nearly normal posterior, where one is enough to warm up by.
+        // The last seventh of warm-up tunes it on whole trajectories.
+        let is_brief = step.is_largest() && 7 * iteration < 6 * schedule.warmup;
+        let doublings = if is_brief { 1 } else { MOST_DOUBLINGS };
+        let transition = trajectory.advance(&mut point, doublings, rng)?;
         run.advance(1)?;
         if iteration >= schedule.warmup {
             keep(frame.to_target(&point.position).as_slice(), transition);

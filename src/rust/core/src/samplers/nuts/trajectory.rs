@@ -8,7 +8,7 @@ use super::{Frame, Target};
 use crate::numerics::random::{Draw, Stream};
 use crate::{Result, Run};
 
-const MOST_DOUBLINGS: usize = 10;
+pub const MOST_DOUBLINGS: usize = 10;
 /// An error in the energy beyond this is a divergence, as in Stan.
 const DIVERGENCE: f64 = 1000.0;
 
@@ -135,15 +135,20 @@ impl<'a> Trajectory<'a> {
         }
     }
 
-    /// Replaces `point` by the next draw.
-    pub fn advance(mut self, point: &mut Point, rng: &mut Stream) -> Result<Transition> {
+    /// Replaces `point` by the next draw, in at most this many `doublings`.
+    pub fn advance(
+        mut self,
+        point: &mut Point,
+        doublings: usize,
+        rng: &mut Stream,
+    ) -> Result<Transition> {
         let start = State {
             momentum: DVector::from_fn(point.position.len(), |_, _| rng.normal()),
             point: point.clone(),
         };
         self.first_energy = start.energy();
         let mut whole = Stretch::single(start, 0.0);
-        while self.report.depth < MOST_DOUBLINGS {
+        while self.report.depth < doublings {
             if rng.uniform() < 0.5 {
                 self.step = -self.step;
                 std::mem::swap(&mut whole.near, &mut whole.far);
