@@ -25,6 +25,7 @@ impl Scores {
     }
 
     /// The mean is NaN for a count with too many values to list.
+    #[inline(always)]
     pub fn at(&mut self, family: &dyn Family, given: Conditional, values: &Block) -> Moments {
         let exactly = |mean| Moments {
             mean,
@@ -64,11 +65,7 @@ fn slice_moments(masses: &[Block]) -> Vec<Moments> {
         let mut upper = [[EXTREME; WIDTH], ZEROS];
         if value + 1 < masses.len() {
             below = block!(row => below[row] + mass[row]);
-            upper[0] = block!(row => {
-                let score;
-                (score, upper[1][row]) = quantile_and_density(below[row]);
-                score
-            });
+            upper = quantile_and_density(&below);
         }
         let inverse = block!(row => mass[row].max(1e-100).recip());
         let mean = block!(row => {
@@ -85,19 +82,22 @@ fn slice_moments(masses: &[Block]) -> Vec<Moments> {
 }
 
 /// Formula 26.2.23 of Abramowitz and Stegun, which vectorises, and then one step of Newton's method.
-#[inline(always)]
-fn quantile_and_density(probability: f64) -> (f64, f64) {
-    let tail = probability.min(1.0 - probability).max(1e-15);
-    let t = (-2.0 * ln(tail)).sqrt();
-    let ratio = (2.515517 + t * (0.802853 + t * 0.010328))
-        / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
-    let rough = ratio - t;
-    let (density, miss) = (
-        exp(-0.5 * rough * rough - LN_SQRT_TAU),
-        tail - normal_cdf(rough),
-    );
-    let side = if probability < 0.5 { 1.0 } else { -1.0 };
-    (side * (rough + miss / density), density - rough * miss)
+/// Short passes let the processor overlap more rows.
+fn quantile_and_density(probability: &Block) -> [Block; 2] {
+    let tail = block!(row => probability[row].min(1.0 - probability[row]).max(1e-15));
+    let log = block!(row => ln(tail[row]));
+    let rough = block!(row => {
+        let t = (-2.0 * log[row]).sqrt();
+        (2.515517 + t * (0.802853 + t * 0.010328))
+            / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t
+    });
+    let density = block!(row => exp(-0.5 * rough[row] * rough[row] - LN_SQRT_TAU));
+    let miss = block!(row => tail[row] - normal_cdf(rough[row]));
+    let side = |row: usize| if probability[row] < 0.5 { 1.0 } else { -1.0 };
+    [
+        block!(row => side(row) * (rough[row] + miss[row] / density[row])),
+        block!(row => density[row] - rough[row] * miss[row]),
+    ]
 }
 
 #[cfg(test)]

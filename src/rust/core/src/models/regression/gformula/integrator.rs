@@ -64,9 +64,9 @@ pub(super) struct Integrator<'a> {
     /// The slot in which the outcome finds the first mediator.
     first_slot: usize,
     /// With confounding: the copy of that mediator which the outcome sees, and its scores given
-    /// its own parents and given those that the outcome sees.
+    /// its own parents and given those that the outcome sees, in each arm.
     confounded: Option<Step>,
-    scores: [Scores; 2],
+    scores: [[Scores; 2]; 2],
     total: Block,
     /// The most values that a sum has had. One with too many to list gives NaN.
     pub widest_sum: usize,
@@ -107,7 +107,7 @@ impl<'a> Integrator<'a> {
         self.correlation = self.system.correlations[draw];
         self.first_sum.forget();
         self.draw = draw;
-        self.scores.iter_mut().for_each(Scores::forget);
+        self.scores.iter_mut().flatten().for_each(Scores::forget);
     }
 
     /// Fresh scores for simulation. All worlds and draws share them until the next call, so that
@@ -331,8 +331,14 @@ impl<'a> Integrator<'a> {
         );
         let scales = self.predictors[step.mediator].scales();
         let given = |linear, arm: usize| Conditional::new(linear, scales, [&ZEROS, &ONES][arm]);
-        let own = self.scores[0].at(family, given(&own, step.arm), value);
-        let seen = self.scores[1].at(family, given(&seen, self.outcome_arm), value);
+        // The first mediator's only parent is the arm, so one table serves both.
+        let of_seen = step.mediator.min(1);
+        let own = self.scores[0][step.arm].at(family, given(&own, step.arm), value);
+        let seen = self.scores[of_seen][self.outcome_arm].at(
+            family,
+            given(&seen, self.outcome_arm),
+            value,
+        );
         let loading = confounding.loadings[self.draw];
         let shift = block!(row => loading * (own.mean[row] - seen.mean[row]));
         if confounding.variance_ratio == 0.0 || family.support() == Support::Normal {
