@@ -289,7 +289,7 @@ fn vector_kernels_equal_portable_ones_to_the_last_bit() {
     );
     assert_eq!(
         with_simd!(simd => run(simd, &frame, &tree)),
-        run(pulp::Scalar128b, &frame, &tree)
+        run(pulp::Scalar, &frame, &tree)
     );
 }
 

@@ -19,7 +19,7 @@ macro_rules! with_simd {
                 || $body,
             )),
             _ => {
-                let $simd = pulp::Scalar128b;
+                let $simd = pulp::Scalar;
                 $body
             }
         }
@@ -144,25 +144,19 @@ pub struct Dot([f64; 4]);
 impl Dot {
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, left: &Tile, right: &Tile) {
-        let mut lanes = [0.0; 8];
-        let vectors = S::as_mut_simd_f32s(&mut lanes).0;
-        let stride = vectors.len();
-        for (first, vector) in vectors.iter_mut().enumerate() {
-            let mut sums = [simd.splat_f32s(0.0); 4];
-            for step in 0..TILE / 8 {
-                let index = first + stride * step;
+        let mut sums = [0.0; TILE / 4];
+        let vectors = S::as_mut_simd_f32s(&mut sums).0;
+        let apart = vectors.len();
+        for (first, sum) in vectors.iter_mut().enumerate() {
+            *sum = simd.mul_f32s(left.vector::<S>(first), right.vector::<S>(first));
+            for index in [first + apart, first + 2 * apart, first + 3 * apart] {
                 let product = simd.mul_f32s(left.vector::<S>(index), right.vector::<S>(index));
-                let sum = &mut sums[step % 4];
-                *sum = if step < 4 {
-                    product
-                } else {
-                    simd.add_f32s(*sum, product)
-                };
+                *sum = simd.add_f32s(*sum, product);
             }
-            *vector = simd.add_f32s(
-                simd.add_f32s(sums[0], sums[1]),
-                simd.add_f32s(sums[2], sums[3]),
-            );
+        }
+        let mut lanes = [0.0; 8];
+        for lane in 0..8 {
+            lanes[lane] = (sums[lane] + sums[lane + 8]) + (sums[lane + 16] + sums[lane + 24]);
         }
         for lane in 0..4 {
             self.0[lane] += f64::from(lanes[lane] + lanes[lane + 4]);
