@@ -67,7 +67,3 @@ check_dots_empty <- function(...) {
     stop_throughline("Unknown argument{?s}: {.arg {given}}.", "throughline_error_argument")
   }
 }
-
-big_number <- function(number) {
-  format(number, big.mark = ",", scientific = FALSE, trim = TRUE)
-}

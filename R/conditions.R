@@ -2,6 +2,7 @@
 # user's text as in "{.var {name}}", and never paste it into the template.
 
 stop_throughline <- function(message, class = NULL, parent = NULL, env = parent.frame()) {
+  local_decimal_point()
   cli::cli_abort(
     message,
     class = c(class, "throughline_error"), parent = parent, call = NULL, .envir = env
@@ -9,15 +10,26 @@ stop_throughline <- function(message, class = NULL, parent = NULL, env = parent.
 }
 
 warn_throughline <- function(message, class = NULL, env = parent.frame()) {
+  local_decimal_point()
   cli::cli_warn(message, class = c(class, "throughline_warning"), .envir = env)
 }
 
 inform_throughline <- function(message, class = NULL, env = parent.frame()) {
+  local_decimal_point()
   cli::cli_inform(message, class = c(class, "throughline_message"), .envir = env)
+}
+
+# The last branch of a `switch()` on one of the package's own names.
+stop_unknown <- function(name) {
+  stop_throughline(c(
+    "{.val {name}} is not a name that this version of throughline knows.",
+    i = "If this fit was edited or damaged, fit it again. Otherwise please report a bug."
+  ), "throughline_error_unknown")
 }
 
 # cli's markup, as text to keep or to put into another message.
 plain_text <- function(message, env = parent.frame(), ...) {
+  local_decimal_point()
   cli::ansi_strip(cli::format_inline(message, .envir = env, ...))
 }
 

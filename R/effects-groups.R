@@ -64,7 +64,8 @@ resolve_grouping <- function(fit, by) {
     cut_grouping(fit, name, cuts, digits = 15)
   } else if (is.factor(column) || length(values) <= 5) {
     values <- as.vector(values)
-    list(name = name, labels = paste(name, "=", with_dates(fit, name, values)), values = values)
+    labels <- paste(name, "=", number_text(with_dates(fit, name, values)))
+    list(name = name, labels = labels, values = values)
   } else {
     thirds <- stats::quantile(column, 1:2 / 3, type = 1, names = FALSE)
     cut_grouping(fit, name, pmin(thirds, values[length(values) - 1]), digits = 4)
@@ -79,7 +80,9 @@ with_dates <- function(fit, name, values) {
 
 cut_grouping <- function(fit, name, cuts, digits) {
   cuts <- sort(unique(cuts))
-  text <- function(cut, digits) format(with_dates(fit, name, cut), digits = digits, scientific = 4)
+  text <- function(cut, digits) {
+    format_plain(with_dates(fit, name, cut), digits = digits, scientific = 4)
+  }
   shown <- vapply(cuts, text, "", digits)
   if (anyDuplicated(shown)) {
     shown <- vapply(cuts, text, "", 15)

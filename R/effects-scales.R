@@ -7,6 +7,12 @@ is_multiplicative <- function(scale) {
   scale %in% c("ratio", "odds_ratio")
 }
 
+# A quotient's mean is ruled by its few largest draws, and may not exist. Its median is inverted
+# when the contrast is reversed.
+scale_centre <- function(scale) {
+  if (scale == "difference") "mean" else "median"
+}
+
 # Draws x estimands. Multiplicative effects come as their logarithms.
 contrast_draws <- function(means, weights, scale = "difference") {
   totals <- means[, total_worlds(colnames(means)), drop = FALSE]
@@ -14,7 +20,9 @@ contrast_draws <- function(means, weights, scale = "difference") {
   if (scale %in% c("ratio", "odds_ratio", "excess_ratio")) {
     check_ratio_defined(cbind(values, totals), scale)
   }
-  values <- switch(scale, ratio = log(values), odds_ratio = stats::qlogis(values), values)
+  if (is_multiplicative(scale)) {
+    values <- if (scale == "ratio") log(values) else stats::qlogis(values)
+  }
   draws <- values %*% weights
   # An effect that the model rules out is zero, not rounding error with an R-hat of its own.
   rounding <- 256 * .Machine$double.eps * rowMeans(abs(values))
@@ -22,7 +30,10 @@ contrast_draws <- function(means, weights, scale = "difference") {
   switch(scale,
     excess_ratio = draws / totals[, 1],
     proportion = draws / (totals[, 2] - totals[, 1]),
-    draws
+    difference = ,
+    ratio = ,
+    odds_ratio = draws,
+    stop_unknown(scale)
   )
 }
 
@@ -83,7 +94,8 @@ scale_words <- function(fit, scale) {
     ratio = paste("ratios of the", outcome),
     odds_ratio = paste("odds ratios for the", outcome),
     excess_ratio = paste("excess ratios (ratio - 1) of the", outcome),
-    proportion = paste("proportions of the total difference in the", outcome)
+    proportion = paste("proportions of the total difference in the", outcome),
+    stop_unknown(scale)
   )
 }
 

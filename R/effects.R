@@ -45,7 +45,8 @@
 #'
 #' @return `mediation_effects()` returns a data frame with a row for each effect:
 #'   * `effect`, and its `label` in your variable names;
-#'   * `estimate`, the posterior mean (of a proportion, which has no mean, the median), and `sd`;
+#'   * `estimate`, the posterior mean of a difference and the posterior median on every other
+#'     scale, and `sd`;
 #'   * `lower` and `upper`, the credible interval;
 #'   * `p_positive`, the probability that the effect is above 0, or a ratio above 1;
 #'   * `rhat` and `ess`, the rank-normalised split R-hat and the bulk effective sample size;
@@ -80,8 +81,7 @@ mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 
   check_dots_empty(...)
   check_number(prob, "prob", above = 0, below = 1)
   effects <- draw_effects(fit, type, scale, prob, by, population, at)
-  centre <- if (scale == "proportion") "median" else "mean"
-  summary <- summarise_for_fit(fit, effects$draws, prob, centre)
+  summary <- summarise_for_fit(fit, effects$draws, prob, scale_centre(scale))
   if (is_multiplicative(scale)) {
     summary$p_positive <- unname(colMeans(effects$draws > 1))
   }
@@ -178,7 +178,7 @@ effects_heading <- function(fit, type, scale, population, at) {
   paste0(
     if (type == "means") paste("The", outcome_words(fit)) else "Effects as ",
     if (type != "means") scale_words(fit, scale),
-    if (!is.null(at)) paste0(", with ", fit$variables$mediators, " fixed at ", at),
+    if (!is.null(at)) paste0(", with ", fit$variables$mediators, " fixed at ", number_text(at)),
     ", averaged over ", people_words(population)
   )
 }

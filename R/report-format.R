@@ -1,11 +1,12 @@
 # Numbers and tables as text.
 
 percent <- function(prob) {
-  paste0(signif(100 * prob, 6), "%")
+  sprintf("%g%%", 100 * prob)
 }
 
 # Shows `values` to the second digit of a typical one of `spreads`, since later digits are noise.
 format_figures <- function(values, spreads) {
+  local_decimal_point()
   spreads <- spreads[is.finite(spreads) & spreads > 0]
   decimals <- if (length(spreads) == 0) 2 else 1 - floor(log10(stats::median(spreads)))
   if (decimals > 6 || any(abs(values) > 1e12, na.rm = TRUE)) {
@@ -41,7 +42,7 @@ format_direction <- function(summary) {
 # Any table of results: figures that belong together get the same digits.
 format_columns <- function(table) {
   text <- lapply(table, function(column) {
-    if (is.numeric(column)) format(column, digits = 3) else as.character(column)
+    if (is.numeric(column)) format_plain(column, digits = 3) else as.character(column)
   })
   if (all(c("estimate", "lower", "upper") %in% names(table))) {
     for (column in intersect(c("estimate", "sd", "lower", "upper"), names(table))) {

@@ -23,7 +23,7 @@ methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 
     estimand_sentence(fit, type),
     paste0(attr(effects, "heading"), if (population) " by a Bayesian bootstrap (Rubin 1981)", ","),
     paste0(
-      "are reported as posterior ", if (scale == "proportion") "medians" else "means", " with ",
+      "are reported as posterior ", scale_centre(scale), "s with ",
       percent(prob), " central credible intervals",
       if (!is.null(by)) paste(", within groups of", resolve_grouping(fit, by)$name), "."
     ),

@@ -14,13 +14,13 @@ e_values <- function(fit, request) {
     basis <- paste("ratios of the", outcome_words(fit))
   } else if (!is.null(family$measure)) {
     logs <- contrast_draws(1 - fit$means, request$weights, "ratio")
-    basis <- paste("ratios of the risk of the event by time", format(family$horizon))
+    basis <- paste("ratios of the risk of the event by time", format_plain(family$horizon))
   } else {
     spread <- stats::sd(as.double(fit$sample$data[[fit$variables$outcome]]))
     logs <- 0.91 * contrast_draws(fit$means, request$weights) / spread
     basis <- paste("approximate risk ratios: exp(0.91 d) for d SDs of", fit$variables$outcome)
   }
-  table <- cbind(request$rows, draw_limits(exp(logs), request$prob))
+  table <- cbind(request$rows, draw_limits(exp(logs), request$prob, scale_centre("ratio")))
   table$e_value <- e_value(table$estimate)
   table$e_value_limit <- e_value(pmin(pmax(table$lower, 1), table$upper))
   list(table = table, basis = basis)

@@ -13,7 +13,8 @@ write_by_setting <- function(table, setting, name = "effect") {
   for (rows in split(seq_len(nrow(table)), table[[name]])) {
     cells[rows] <- paste0(format_estimate(table[rows, ]), " (", format_interval(table[rows, ]), ")")
   }
-  cells <- tapply(cells, list(in_order(format(table[[setting]])), in_order(table[[name]])), `[`, 1)
+  settings <- in_order(format_plain(table[[setting]]))
+  cells <- tapply(cells, list(settings, in_order(table[[name]])), `[`, 1)
   widest <- max(nchar(c(cells, colnames(cells)))) + 2
   width <- max(1, (min(getOption("width"), 100) - 8) %/% widest)
   for (columns in split(colnames(cells), (seq_len(ncol(cells)) - 1) %/% width)) {
@@ -120,7 +121,7 @@ print.throughline_sensitivity_prior <- function(x, ...) {
   writeLines("")
   write_wrapped(sprintf(
     "%s moves most: by %.2f of its posterior SD, at width %s.", worst$effect, abs(worst$move),
-    format(worst$width)
+    format_plain(worst$width)
   ), 2)
   if (!is.null(x$coefficients)) {
     write_heading("Coefficients in the outcome's model, in the units of their priors")

@@ -29,7 +29,8 @@
 #' @param scale `"difference"`, `"ratio"` or `"odds_ratio"`. E-values are always for ratios.
 #' @param prob The probability in each credible interval.
 #' @return A list that has `print()`, `plot()` and `as.data.frame()` methods. Its `table` has a row
-#'   for each effect and setting, with the `estimate`, `lower` and `upper`. There is also
+#'   for each effect and setting, with the `estimate` (of a ratio, the posterior median), `lower`
+#'   and `upper`. There is also
 #'   * for `"confounding"`, `tipping`: for each effect that can change, the `rho` nearest to 0 at
 #'     which its estimate vanishes (`NA` if none does), that point's `lower` and `upper` limit, and
 #'     `unclear`, the `rho` nearest to 0 at which the effect's interval includes no effect; and
@@ -133,7 +134,8 @@ pooled_draws <- function(fit, of_one) {
 # `contrast_draws()`.
 settings_table <- function(settings, draws, request) {
   draws <- do.call(cbind, draws)
-  figures <- draw_limits(if (is_multiplicative(request$scale)) exp(draws) else draws, request$prob)
+  draws <- if (is_multiplicative(request$scale)) exp(draws) else draws
+  figures <- draw_limits(draws, request$prob, scale_centre(request$scale))
   list2DF(c(
     lapply(settings, rep, each = nrow(request$rows)), lapply(request$rows, rep, nrow(settings)),
     figures
@@ -141,10 +143,12 @@ settings_table <- function(settings, draws, request) {
 }
 
 # Many columns are summarised here, and none needs R-hat or an effective size.
-draw_limits <- function(draws, prob) {
+draw_limits <- function(draws, prob, centre = "mean") {
   if (!is.finite(sum(draws))) {
     stop_core_failure("numerical", "some of the effects are not finite")
   }
-  limits <- run_core("limits", list(draws = draws, prob = prob), cores = 1)
-  list2DF(list(estimate = unname(colMeans(draws)), lower = limits[1, ], upper = limits[2, ]))
+  central <- function(prob) run_core("limits", list(draws = draws, prob = prob), cores = 1)
+  estimate <- if (centre == "median") central(0)[1, ] else unname(colMeans(draws))
+  limits <- central(prob)
+  list2DF(list(estimate = estimate, lower = limits[1, ], upper = limits[2, ]))
 }

@@ -56,7 +56,8 @@ and \code{"four_way"}. For a two-valued mediator the default is its first value.
 \code{mediation_effects()} returns a data frame with a row for each effect:
 \itemize{
 \item \code{effect}, and its \code{label} in your variable names;
-\item \code{estimate}, the posterior mean (of a proportion, which has no mean, the median), and \code{sd};
+\item \code{estimate}, the posterior mean of a difference and the posterior median on every other
+scale, and \code{sd};
 \item \code{lower} and \code{upper}, the credible interval;
 \item \code{p_positive}, the probability that the effect is above 0, or a ratio above 1;
 \item \code{rhat} and \code{ess}, the rank-normalised split R-hat and the bulk effective sample size;

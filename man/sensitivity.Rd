@@ -38,7 +38,8 @@ By default, steps of 0.1 from -0.9 to 0.9, and of 0.2 from -1 to 1.}
 }
 \value{
 A list that has \code{print()}, \code{plot()} and \code{as.data.frame()} methods. Its \code{table} has a row
-for each effect and setting, with the \code{estimate}, \code{lower} and \code{upper}. There is also
+for each effect and setting, with the \code{estimate} (of a ratio, the posterior median), \code{lower}
+and \code{upper}. There is also
 \itemize{
 \item for \code{"confounding"}, \code{tipping}: for each effect that can change, the \code{rho} nearest to 0 at
 which its estimate vanishes (\code{NA} if none does), that point's \code{lower} and \code{upper} limit, and
