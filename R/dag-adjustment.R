@@ -45,20 +45,26 @@ list_adjustment_sets <- function(analysis) {
     sets$used <- sets$effect == analysis$effect & vapply(variables, setequal, NA, analysis$adjust)
   }
   sets$variables <- variables
-  structure(sets, notes = c(found$total$note, found$direct$note))
+  by_outcome <- if (nrow(sets) > 0) selection_doubts(analysis$dag, analysis$outcome)
+  structure(sets, notes = unname(c(found$total$note, found$direct$note, by_outcome)))
 }
 
 minimal_sets <- function(analysis, effect) {
-  separation <- effect_separation(analysis$dag, analysis$exposure, analysis$outcome, effect)
-  smallest <- still_needed(separation)
-  if (is.null(smallest)) {
-    return(list(note = paste(no_set_for(effect), explain_inseparable(separation))))
+  separations <- effect_separations(analysis$dag, analysis$exposure, analysis$outcome, effect)
+  smallest <- common_adjustment(separations)
+  if (!is.null(smallest$obstacle)) {
+    return(list(note = paste(no_set_for(effect), smallest$obstacle)))
   }
+  separation <- separations[[1]]
   sets <- minimal_separators(
     separation$arrows, separation$from, separation$to, separation$allowed, separation$always,
     most_sets_listed + 1
   )
-  sets <- unique(c(list(smallest), sets[order(lengths(sets))]))
+  if (length(separations) > 1) {
+    sets <- least_sets(lapply(sets, function(set) common_adjustment(separations, set)$covariates))
+  }
+  sets <- Filter(function(set) !setequal(set, smallest$covariates), sets)
+  sets <- c(list(smallest$covariates), sets[order(lengths(sets))])
   list(
     sets = utils::head(sets, most_sets_listed),
     note = if (length(sets) > most_sets_listed) {
@@ -75,27 +81,38 @@ no_set_for <- function(effect) {
   paste("No set of measured variables identifies the", effect, "effect.")
 }
 
+# The sets that hold no other.
+least_sets <- function(sets) {
+  sets <- unique(lapply(Filter(Negate(is.null), sets), sort, method = "radix"))
+  Filter(function(set) sum(vapply(sets, function(other) all(other %in% set), NA)) == 1, sets)
+}
+
 choose_adjustment <- function(dag, exposure, outcome, effect) {
-  separation <- effect_separation(dag, exposure, outcome, effect)
-  still_needed(separation) %||% stop_dag(c(
+  separations <- effect_separations(dag, exposure, outcome, effect)
+  found <- common_adjustment(separations)
+  found$covariates %||% stop_dag(c(
     no_set_for(effect),
-    x = "{explain_inseparable(separation)}",
-    i = "Measure a variable on that path, or reconsider its arrows."
+    x = "{found$obstacle}",
+    i = if (is.null(separations[[1]]$obstacle)) {
+      "Measure a variable on that path, or reconsider its arrows."
+    } else {
+      'The controlled direct effect may still be identified: try {.code effect = "direct"}.'
+    }
   ))
 }
 
 # `role` says where the set came from, such as "`adjust`".
 check_adjustment <- function(dag, exposure, outcome, effect, adjust, role) {
   check_in_dag(dag, adjust, role)
-  separation <- effect_separation(dag, exposure, outcome, effect)
-  forbidden <- setdiff(adjust, separation$allowed)
+  separations <- effect_separations(dag, exposure, outcome, effect)
+  forbidden <- setdiff(adjust, separations[[1]]$allowed)
   reason <- if (length(forbidden) > 0) {
     explain_forbidden(dag, exposure, outcome, forbidden[1])
   } else {
-    explain_separation(separation, adjust)
+    unlist(lapply(separations, explain_separation, adjust))[1]
   }
   if (!is.null(reason)) {
-    smallest <- still_needed(separation)
+    smallest <- common_adjustment(separations)$covariates
     stop_dag(c(
       "The variables in {role} do not identify the {effect} effect of {.var {exposure}}.",
       x = "{reason}",

@@ -50,13 +50,13 @@ check_dag <- function(dag, data = NULL, exposure = NULL, outcome = NULL) {
 # What can be said of a question before any model is chosen.
 design_doubts <- function(analysis) {
   dag <- analysis$dag
-  separation <- effect_separation(dag, analysis$exposure, analysis$outcome, "total")
+  found <- common_adjustment(effect_separations(dag, analysis$exposure, analysis$outcome, "total"))
   c(
-    if (is.null(still_needed(separation))) {
-      doubt("dag_not_identified", "{no_set_for('total')} {explain_inseparable(separation)}")
+    if (!is.null(found$obstacle)) {
+      doubt("dag_not_identified", "{no_set_for('total')} {found$obstacle}")
     },
     null_effect_doubts(dag, analysis$exposure, analysis$outcome, "total"),
-    selection_doubts(dag, analysis$exposure, analysis$outcome)
+    selection_doubts(dag, analysis$outcome)
   )
 }
 
@@ -132,6 +132,7 @@ independence_verdict <- function(check) {
 }
 
 failed_independences <- function(check) {
+  local_decimal_point()
   failed <- utils::head(check$independences[check$independences$fails, ], 20)
   data.frame(
     variables = paste(failed$x, "and", failed$y),

@@ -16,8 +16,10 @@ dag_doubts <- function(dag, exposure, mediators, outcome, covariates) {
   check_in_dag(dag, setdiff(covariates, unknown), "the covariates")
   misplaced <- c(order_doubts(dag, chain), affected_covariate_doubts(dag, chain, covariates))
   c(
-    selection_doubts(dag, exposure, outcome),
-    misplaced %||% model_doubts(dag, chain, lapply(predictors, setdiff, unknown))
+    selection_doubts(dag, outcome),
+    misplaced %||% model_doubts(
+      without_outcome_selection(dag, outcome), chain, lapply(predictors, setdiff, unknown)
+    )
   )
 }
 
@@ -63,6 +65,12 @@ confounding_doubt <- function(dag, chain, response, predictors) {
   causes <- intersect(chain, predictors)
   adjusted <- setdiff(predictors, chain)
   separation <- back_door_separation(dag, chain[1], causes, response)
+  if (!is.null(separation$obstacle)) {
+    return(doubt("dag_selection", c(
+      "{separation$obstacle} No adjustment corrects the model for {.var {response}}, so the total",
+      "and the natural effects are not identified."
+    )))
+  }
   path <- path_left_open(separation, adjusted)
   if (is.null(path)) {
     return(NULL)
@@ -73,6 +81,12 @@ confounding_doubt <- function(dag, chain, response, predictors) {
       "The model for {.var {response}} leaves out the {cli::qty(needed)}confounder{?s}",
       "{.var {needed}}: the path {format_path(dag$arrows, path)} stays open, which biases the",
       "effects. Add {cli::qty(needed)}{?it/them} to that model."
+    )))
+  }
+  if (!is.null(needed) && all(opened_by(separation, path, adjusted) %in% dag$selected)) {
+    return(doubt("dag_selection", c(
+      "Selection opens the path {format_path(dag$arrows, path)}, which biases the effects. Add",
+      "{.var {needed}} to the model for {.var {response}} to close it."
     )))
   }
   among_mediators <- !any(c(chain[1], chain[length(chain)]) %in% c(path[1], response))
@@ -106,13 +120,12 @@ omitted_cause_doubt <- function(dag, chain, response, predictors) {
   }
 }
 
-selection_doubts <- function(dag, exposure, outcome) {
-  for (selected in intersect(dag$selected, descendants(dag$arrows, c(exposure, outcome)))) {
-    path <- directed_path(dag$arrows, outcome, selected) %||%
-      directed_path(dag$arrows, exposure, selected)
+selection_doubts <- function(dag, outcome) {
+  for (selected in selected_by_outcome(dag, outcome)) {
     return(doubt("dag_selection", c(
-      "Who is in the sample depends on the exposure or the outcome ({path}).",
-      "No adjustment here corrects the risks and effects for that."
+      "Who is in the sample depends on the outcome",
+      "({directed_path(dag$arrows, outcome, selected)}), so no adjustment recovers the risks or",
+      "the effects on them. A valid set recovers only a logistic model's conditional odds ratio."
     )))
   }
 }

@@ -2,9 +2,8 @@
 # (`arrow`, `x`, `y`, in the order of `which(arrows)`), and a box's `width` and `height`.
 
 dag_layout <- function(dag) {
-  check_dagitty_loads()
-  drawn <- dagitty::coordinates(dag$text)
-  if (anyNA(unlist(drawn))) layered_layout(dag$arrows) else drawn_layout(dag, drawn)
+  drawn <- parse_dag(dag$text)
+  if (anyNA(drawn$positions)) layered_layout(dag$arrows) else drawn_layout(dag, drawn)
 }
 
 # Causes stand left of their effects. An arrow that skips a layer takes a slot in it, so that no
@@ -100,22 +99,22 @@ curve_table <- function(curves) {
 # The positions and bends from dagitty's editor, whose y runs downwards.
 drawn_layout <- function(dag, drawn) {
   unit <- function(values, along) (values - min(along)) / max(diff(range(along)), 1e-9)
-  place <- function(x, y) cbind(unit(x, drawn$x), -unit(y, drawn$y))
-  edges <- dagitty::edges(dag$text)
-  at <- place(drawn$x, drawn$y)
-  rownames(at) <- names(drawn$x)
-  bends <- place(as.double(edges$x), as.double(edges$y))
-  middles <- (at[edges$v, , drop = FALSE] + at[edges$w, , drop = FALSE]) / 2
-  two_headed <- edges$e == "<->"
+  place <- function(x, y) cbind(unit(x, drawn$positions[, 1]), -unit(y, drawn$positions[, 2]))
+  edges <- drawn$edges
+  at <- place(drawn$positions[, 1], drawn$positions[, 2])
+  bends <- place(edges$x, edges$y)
+  middles <- (at[edges$from, , drop = FALSE] + at[edges$to, , drop = FALSE]) / 2
+  two_headed <- edges$two_headed
   common_causes <- ifelse(is.na(bends), sweep(middles, 2, c(0, 0.15), "+"), bends)
   at <- rbind(at, common_causes[two_headed, , drop = FALSE])
+  at <- at[match(rownames(dag$arrows), c(drawn$variables, common_cause_names(edges))), ]
   size <- c(0.18, 0.14)
   nearest <- min(stats::dist(sweep(at, 2, size, "/"), "maximum"))
   size <- size * min(1, max(0.5, 0.8 * nearest))
   ends <- which(dag$arrows, arr.ind = TRUE)
   variables <- rownames(dag$arrows)
   curves <- Map(function(from, to) {
-    bend <- bends[!two_headed & edges$v == variables[from] & edges$w == variables[to], ]
+    bend <- bends[!two_headed & edges$from == variables[from] & edges$to == variables[to], ]
     if (length(bend) == 0 || anyNA(bend)) {
       bend <- (at[from, ] + at[to, ]) / 2
     }

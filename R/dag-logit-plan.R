@@ -35,7 +35,7 @@ plan_models <- function(dag, question, effect, adjust, formulas, data) {
     if (length(mediators) > 0) {
       dag_doubts(dag, exposure, mediators, outcome, predictors)
     } else {
-      selection_doubts(dag, exposure, outcome)
+      selection_doubts(dag, outcome)
     },
     determined_doubts(dag, defaults[mediators][left_out])
   )
@@ -89,11 +89,15 @@ formula_predictors <- function(formula, data) {
 
 # The `mediators` among the adjusted variables, with what `plan_natural_effects()` says of them.
 plan_mediators <- function(dag, question, adjust) {
-  mediators <- intersect(adjust, on_causal_paths(dag$arrows, question$exposure, question$outcome))
+  carriers <- on_causal_paths(dag$arrows, question$exposure, question$outcome)
+  mediators <- intersect(c(adjust, dag$selected), carriers)
   if (length(mediators) == 0) {
     return(list(mediators = character()))
   }
   mediators <- in_causal_order(dag$arrows, mediators)
+  if (any(mediators %in% dag$selected)) {
+    return(list(mediators = mediators, obstacle = selection_obstacle(dag, mediators)))
+  }
   plan <- plan_natural_effects(dag, question$exposure, mediators, question$outcome, adjust)
   obstacle <- plan$obstacle %||% modelling_obstacle(dag$columns[mediators])
   c(list(mediators = mediators), if (is.null(obstacle)) plan else list(obstacle = obstacle))

@@ -38,6 +38,12 @@ adjustment_words <- function(fit) {
         if (length(for_mediators) > 1) " are" else " is", " adjusted for as well."
       )
     },
+    if (length(fit$dag$selected) > 0 && is.null(selection_doubts(fit$dag, fit$variables$outcome))) {
+      paste0(
+        "The sample was selected on ", and_list(fit$dag$selected), ", so the effects are those ",
+        "among people who are selected."
+      )
+    },
     if (!is.null(adjustment$obstacle)) controlled_words(adjustment),
     if (adjustment$effect == "direct" && length(adjustment$mediators) == 0) {
       "The DAG has no mediator, so the direct effect is the total effect."

@@ -14,7 +14,7 @@
 #' DAG against the data. Besides the plots of every fit, `plot(fit, type)` draws the `"dag"` and the
 #' [regression_plots].
 #'
-#' @param dag A [dagitty::dagitty()] object or its text, such as that of dagitty's web editor, of at
+#' @param dag A dagitty object or its text, such as that of dagitty's web editor, of at
 #'   most 200 variables and 3,000 arrows. Every variable must be a column of `data`, or be marked
 #'   `[latent]` or `[selected]`. `a <-> b` is an unmeasured common cause.
 #' @param exposure,outcome Column names. The outcome has two values.

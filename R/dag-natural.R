@@ -5,6 +5,7 @@
 # What to fit for a direct effect. Either `obstacle`, the reason why only the controlled effect is
 # identified, or `predictors`, a list named by each mediator in causal order and by the outcome.
 plan_natural_effects <- function(dag, exposure, mediators, outcome, adjust) {
+  dag <- without_outcome_selection(dag, outcome)
   covariates <- setdiff(adjust, mediators)
   affected <- intersect(covariates, descendants(dag$arrows, exposure))
   if (length(affected) > 0) {
@@ -35,22 +36,4 @@ plan_natural_effects <- function(dag, exposure, mediators, outcome, adjust) {
   list(
     predictors = stats::setNames(c(predictors, list(c(exposure, adjust))), c(mediators, outcome))
   )
-}
-
-# Adds to the covariates until one set meets all the separations.
-common_adjustment <- function(separations, covariates) {
-  repeat {
-    before <- covariates
-    for (separation in separations) {
-      if (is.null(path_left_open(separation, covariates))) next
-      needed <- still_needed(separation, covariates)
-      if (is.null(needed)) {
-        return(list(obstacle = explain_inseparable(separation, covariates)))
-      }
-      covariates <- c(covariates, needed)
-    }
-    if (identical(covariates, before)) {
-      return(list(covariates = covariates))
-    }
-  }
 }

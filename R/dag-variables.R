@@ -40,10 +40,8 @@ check_dag_in_data <- function(dag, data) {
 
 # The exposure and the outcome: those named, or else those marked in the DAG.
 dag_question <- function(dag, exposure, outcome) {
-  question <- list(
-    exposure = exposure %||% unlist(dagitty::exposures(dag$text)),
-    outcome = outcome %||% unlist(dagitty::outcomes(dag$text))
-  )
+  marked <- if (is.null(exposure) || is.null(outcome)) parse_dag(dag$text)$marked
+  question <- list(exposure = exposure %||% marked$exposure, outcome = outcome %||% marked$outcome)
   for (role in names(question)) {
     if (!rlang::is_string(question[[role]])) {
       stop_argument(role, "the name of one variable", question[[role]])
@@ -77,7 +75,7 @@ dag_analysis <- function(x, exposure, outcome, question_needed = TRUE) {
     dag <- read_dag(x)
   }
   is_asked <- question_needed || !is.null(c(exposure, outcome)) ||
-    all(lengths(list(dagitty::exposures(dag$text), dagitty::outcomes(dag$text))) == 1)
+    all(lengths(parse_dag(dag$text)$marked[c("exposure", "outcome")]) == 1)
   c(list(dag = dag), if (is_asked) dag_question(dag, exposure, outcome))
 }
 

@@ -38,24 +38,6 @@ can_allocate <- function(bytes) {
   tryCatch(is.raw(readBin(raw(), "raw", bytes)), error = function(error) FALSE)
 }
 
-# Some builds of V8, dagitty's JavaScript engine, reserve gigabytes of address space as they load
-# and abort R if they cannot. So under a cap, another process tries first.
-check_dagitty_loads <- function() {
-  limits <- "/proc/self/limits"
-  is_at_risk <- !isNamespaceLoaded("V8") && file.exists(limits) &&
-    any(grepl("^Max address space +[0-9]", readLines(limits)))
-  if (is_at_risk) {
-    code <- sprintf(".libPaths(%s); dagitty::dagitty('dag { x }')", deparse1(.libPaths()))
-    rscript <- file.path(R.home("bin"), "Rscript")
-    if (system2(rscript, c("--vanilla", "-e", shQuote(code)), stdout = FALSE, stderr = FALSE) > 0) {
-      stop_throughline(c(
-        "dagitty, which reads the DAG, cannot start under this process's cap on virtual memory.",
-        i = "Raise {.code ulimit -v} to 10 GB or more. dagitty reserves most of that unused."
-      ), "throughline_error_limit")
-    }
-  }
-}
-
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
 }

@@ -30,7 +30,7 @@ dag_bayes_logit(
 model. To impute instead, give a \code{mids} object of the mice package or a list of completed data
 frames: see \link{imputed_data}.}
 
-\item{dag}{A \code{\link[dagitty:dagitty]{dagitty::dagitty()}} object or its text, such as that of dagitty's web editor, of at
+\item{dag}{A dagitty object or its text, such as that of dagitty's web editor, of at
 most 200 variables and 3,000 arrows. Every variable must be a column of \code{data}, or be marked
 \verb{[latent]} or \verb{[selected]}. \verb{a <-> b} is an unmeasured common cause.}
 

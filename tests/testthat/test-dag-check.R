@@ -1,4 +1,5 @@
 test_that("the implied independences are dagitty's", {
+  skip_if_not_installed("dagitty")
   withr::local_seed(1)
   statement <- function(x, y, given) {
     paste(toString(sort(c(x, y))), "|", toString(sort(unlist(given))))
@@ -14,6 +15,7 @@ test_that("the implied independences are dagitty's", {
 })
 
 test_that("the shorter list for large DAGs holds only true independences", {
+  skip_if_not_installed("dagitty")
   withr::local_seed(2)
   text <- random_dag(24, 0.15, n_latent = 3)
   ours <- implied_independences(read_dag(text))

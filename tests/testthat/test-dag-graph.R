@@ -3,6 +3,7 @@ sorted_sets <- function(sets) {
 }
 
 test_that("d-separation agrees with dagitty, and an open path is a real one", {
+  skip_if_not_installed("dagitty")
   withr::local_seed(1)
   separated <- replicate(100, {
     text <- random_dag(7, 0.35, n_latent = 0)
@@ -21,6 +22,7 @@ test_that("d-separation agrees with dagitty, and an open path is a real one", {
 })
 
 test_that("the chosen set is a smallest of dagitty's, and all of those are listed", {
+  skip_if_not_installed("dagitty")
   withr::local_seed(2)
   for (round in 1:50) {
     text <- random_dag(8, n_latent = round %% 3)
@@ -35,6 +37,7 @@ test_that("the chosen set is a smallest of dagitty's, and all of those are liste
 })
 
 test_that("a user's set is accepted exactly when dagitty accepts it", {
+  skip_if_not_installed("dagitty")
   withr::local_seed(3)
   accepted <- replicate(80, {
     text <- random_dag(7)
@@ -96,7 +99,7 @@ test_that("selection is always conditioned on", {
   marked <- read_dag('dag { 10 -> 2; 3 [selected]; "a \\"b" [selected,pos="1,2"]; selected }')
   expect_setequal(marked$selected, c("3", 'a "b'))
   by_outcome <- read_dag("dag { s [selected]; x -> y -> s }")
-  expect_match(selection_doubts(by_outcome, "x", "y"), "y -> s")
+  expect_match(selection_doubts(by_outcome, "y"), "y -> s")
 })
 
 natural_plan <- function(text) {

@@ -16,9 +16,73 @@ Smoking -> "Coffee intake"
 }'
 
 test_that("objects, text and lines of text give the same DAG", {
-  expect_equal(read_dag(dagitty::dagitty(web_text)), read_dag(web_text))
-  expect_equal(read_dag(strsplit(web_text, "\n")[[1]]), read_dag(web_text))
-  expect_equal(read_dag(gsub("\n", "\r\n", web_text)), read_dag(web_text))
+  meaning <- function(dag) parse_dag(read_dag(dag)$text)
+  expect_equal(meaning(strsplit(web_text, "\n")[[1]]), meaning(web_text))
+  expect_equal(meaning(gsub("\n", "\r\n", web_text)), meaning(web_text))
+  expect_equal(
+    meaning("a%20b E @1,2\nu U @0,0\ny O @2,2\nz 1 @3,3\n\na%20b y @1,1\nu a%20b y"),
+    meaning('"a b" [e,pos="1,2"] u [u,pos="0,0"] y [o,pos="2,2"] z [pos="3,3"]; u -> {"a b" -> y}')
+  )
+  skip_if_not_installed("dagitty")
+  expect_equal(meaning(dagitty::dagitty(web_text)), meaning(web_text))
+})
+
+test_that("text means what it means to dagitty", {
+  skip_if_not_installed("dagitty")
+  withr::local_seed(1)
+  examples <- c("Shrier", "Polzer", "Schipf", "Thoemmes", "Kampen", "M-bias")
+  texts <- c(
+    lapply(examples, dagitty::getExample), replicate(10, random_dag(7)),
+    "dag G { a <- { b -> c d } -> e <-> f [beta=.3] g [l] }", "DAG{a->b;;c->{d{e f}->g}};",
+    "a ->\n b\n -> c {a b} -> d", "digraph { 1 -> 2.5 [pos=\"1,2\"] }"
+  )
+  for (text in texts) {
+    ours <- parse_dag(read_dag(text)$text)
+    theirs <- dagitty::dagitty(text)
+    edges <- dagitty::edges(theirs)
+    expect_setequal(ours$variables, names(theirs))
+    expect_setequal(
+      with(ours$edges, paste(from, ifelse(two_headed, "<->", "->"), to)),
+      paste(edges$v, edges$e, edges$w)
+    )
+    expect_setequal(ours$marked$latent, as.character(unlist(dagitty::latents(theirs))))
+    across <- as.double(dagitty::coordinates(theirs)$x)
+    expect_equal(unname(ours$positions[names(theirs), 1]), across)
+  }
+})
+
+test_that("text that is not understood is refused and quoted", {
+  quoted <- c(
+    "dag { u [unmeasured]; u -> y }" = "`unmeasured`", "dag { u [Latent]; u -> y }" = "`Latent`",
+    "dag { u [latent=false]; u -> y }" = "`latent=false`", "a -> u [latent]" = "`u [latent]`",
+    "dag { u [style=dashed] u -> y }" = "`style=dashed`", "a [pos=\"1\"]; a -> y" = "pos=",
+    "dag { u latent; u -> y }" = '"u latent"', "dag { u (latent); u -> y }" = '"("',
+    "mag { a -> y }" = '"mag"', "PAG\n{ a -> y }" = '"PAG"', "pdag g { a -> y }" = '"pdag"',
+    "graph { a -> y }" = '"graph"', "admg { a -> y }" = '"admg {"',
+    "strict digraph { a -> y }" = '"digraph {"', "a -> y; dag { u -> a }" = '"dag {"',
+    "dag { a -> y } u -> a" = '"u -> a"', "dag { a -> y } dag { u -> a }" = '"dag { u -> a }"',
+    "dag { a -> y" = "closing brace", "a -> y }" = '"}"', "a -> y; u = a" = '"="',
+    "a o-> y" = '"a o -> y"', "a o-o y" = '"a o-o y"', "a @-> y" = "`a @-> y`",
+    "a --> y" = "`a --> y`", "a -> y ->" = "the end of the text", "a -> y + z" = '"+"',
+    "a -> y // why" = '"/"', "a \u2192 y" = "was not expected", "a -> \"y" = "was not expected",
+    "subgraph s { a b } -> y" = '"subgraph"', "{ a y } [latent]" = '"[latent]"'
+  )
+  for (text in names(quoted)) {
+    expect_dag_error(read_dag(text), quoted[[text]])
+  }
+})
+
+test_that("a variable may have any name", {
+  names <- c("constructor", "toString", "__proto__", "valueOf", "node", "graph", "dag", "end")
+  for (name in names) {
+    text <- sprintf("dag { %s -> { a y }; a -> y }", name)
+    expect_equal(adjustment_sets(text, "a", "y")$variables[[1]], name)
+    expect_true(name %in% plot_dag(text)$data$name)
+  }
+  data <- stats::setNames(glow_simulated[c("age", "weight", "fracture")], names[1:3])
+  dag <- "constructor -> { toString -> __proto__ }"
+  fit <- dag_bayes_logit(data, dag, "toString", "__proto__", iter = 500, seed = 1)
+  expect_equal(fit$adjustment$variables, "constructor")
 })
 
 test_that("the web editor's marks give the question, and latent variables are never offered", {

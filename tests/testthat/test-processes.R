@@ -109,8 +109,6 @@ test_that("an interrupt stops each fit within a second and leaves no thread", {
     hmbart(large, "x", "t", "m", "y", n_burn_in = 1e6, method = "paper"),
     hmbart(large, "x", "t", "m", "y", n_burn_in = 1e6, method = "structured")
   )
-  # dagitty's JavaScript engine keeps threads of its own from its first use.
-  session$run(function() invisible(overheard(front_doors$dag(clean))))
   for (fit in long_fits) {
     idle <- threads()
     session$call(function(code) {
@@ -136,8 +134,6 @@ test_that("under a cap on memory, a large request is refused and R lives on", {
     .(setup)
     options(throughline.max_memory = 1e12)
     refused <- function(code) tryCatch(code, throughline_error_limit = function(error) "refused")
-    # Whether dagitty starts under the cap depends on how V8 was built.
-    invisible(refused(overheard(front_doors$dag(clean))))
     cat(
       refused(front_doors$ordered(clean, iter = 1e8)),
       refused(hmbart(clean, "x", "t", "m", "y", n_after_burn_in = 3e6, method = "paper")),
