@@ -1,8 +1,8 @@
 //! A variable's normal score: its error as a standard normal variable. A discrete value only bounds
 //! the score, so it gets the moments within those bounds.
 
-use super::families::{Conditional, Family, Support};
-use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
+use super::families::{Conditional, Family};
+use crate::numerics::block::{block, Block, WIDTH, ZEROS};
 use crate::numerics::special::{exp, ln, normal_cdf, LN_SQRT_TAU};
 
 #[derive(Clone, Copy)]
@@ -31,11 +31,8 @@ impl Scores {
             mean,
             variance: ZEROS,
         };
-        if family.support() == Support::Normal {
-            let (centre, one_up) = (given.predictor, family.quantile(given, &ONES));
-            return exactly(
-                block!(row => (values[row] - centre[row]) / (one_up[row] - centre[row])),
-            );
+        if let Some(sd) = family.error_sd(given) {
+            return exactly(block!(row => (values[row] - given.predictor[row]) / sd[row]));
         }
         let predictors = Some([*given.predictor, *given.second]);
         if self.of != predictors {

@@ -24,12 +24,19 @@ impl Family for Gaussian {
         1 + usize::from(self.by_arm)
     }
 
-    /// Leaves `slopes` alone: this family is sampled without gradients.
-    fn log_density(&self, given: Conditional, value: &Block, _slopes: &mut [Block]) -> Block {
-        block!(row => {
-            let residual = (value[row] - given.predictor[row]) / sd(given, row);
-            -0.5 * residual * residual - ln(sd(given, row)) - LN_SQRT_TAU
-        })
+    fn log_density(&self, given: Conditional, value: &Block, slopes: &mut [Block]) -> Block {
+        let inverse = block!(row => sd(given, row).recip());
+        let residual = block!(row => (value[row] - given.predictor[row]) * inverse[row]);
+        slopes[0] = block!(row => residual[row] * inverse[row]);
+        for (arm, slope) in slopes[1..].iter_mut().enumerate() {
+            let counts = |row: usize| f64::from(!self.by_arm || given.flag[row] == arm as f64);
+            *slope = block!(row => counts(row) * (residual[row] * residual[row] - 1.0));
+        }
+        block!(row => ln(inverse[row]) - 0.5 * residual[row] * residual[row] - LN_SQRT_TAU)
+    }
+
+    fn error_sd(&self, given: Conditional) -> Option<Block> {
+        Some(block!(row => sd(given, row)))
     }
 
     fn mean(&self, given: Conditional) -> Block {

@@ -8,6 +8,7 @@ mod negative_binomial;
 mod ordinal;
 mod poisson;
 mod probit;
+pub(super) mod shaped;
 #[cfg(test)]
 pub(super) mod tests;
 mod weibull;
@@ -19,6 +20,7 @@ pub use negative_binomial::NegativeBinomial;
 pub use ordinal::Ordinal;
 pub use poisson::Poisson;
 pub use probit::Probit;
+pub use shaped::{Growth, Shaped};
 pub use weibull::{SurvivalMeasure, Weibull};
 
 use crate::numerics::block::{block, Block, LogSum, ZEROS};
@@ -64,6 +66,8 @@ impl<'a> Conditional<'a> {
 pub enum Support {
     /// The linear predictor plus a normal error.
     Normal,
+    /// The linear predictor plus an error of any other shape, with mean zero.
+    Additive,
     /// The whole numbers below this one.
     Levels(usize),
     Counts,
@@ -106,6 +110,11 @@ pub trait Family: Send + Sync {
     }
 
     fn mean(&self, given: Conditional) -> Block;
+
+    /// The SD of the error, if the variable is its linear predictor plus one.
+    fn error_sd(&self, _given: Conditional) -> Option<Block> {
+        None
+    }
 
     /// The chances of 0, 1, 2 and so on, until what is left is negligible. `None` unless the
     /// variable is discrete and the list is of a workable length.

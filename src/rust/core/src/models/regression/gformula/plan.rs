@@ -94,6 +94,8 @@ impl Plan {
         let affordable = LIGHT_WORK.max(request.budget / people.padded());
         let (counts, others): (Vec<usize>, Vec<usize>) = (0..plan.rules.len())
             .filter(|&index| matches!(plan.rules[index], Rule::Simulate))
+            // Quadrature needs a smooth quantile function.
+            .filter(|&index| system.support(index) != Support::Additive)
             .partition(|&index| {
                 index < system.mediators() && system.support(index) == Support::Counts
             });

@@ -173,6 +173,13 @@ impl System {
 
     /// The degree of a person's mean outcome in their columns.
     pub(super) fn degree_in_people(&self) -> Degree {
+        // The spread of such errors is no polynomial, and counts unless their mean will do.
+        let spread_counts = |mediator| {
+            self.support(mediator) == Support::Additive && self.degree_in_mediator(mediator) > 1
+        };
+        if (0..self.mediators()).any(spread_counts) {
+            return Degree::MAX;
+        }
         self.through_link(self.mediators(), self.predictor_degree(1, |_| false))
     }
 
@@ -220,7 +227,7 @@ impl System {
 
     fn through_link(&self, equation: usize, predictor: Degree) -> Degree {
         match self.support(equation) {
-            Support::Normal => predictor,
+            Support::Normal | Support::Additive => predictor,
             _ => predictor.saturating_mul(Degree::MAX),
         }
     }
