@@ -34,7 +34,7 @@ parse_dag <- function(text) {
   reader <- list2env(c(tokens, list(at = 1, edges = list(), marks = list())))
   read_statements(reader, "end")
   marks <- reader$marks
-  has <- function(meaning) intersect(variables, names(Filter(\(own) meaning %in% own$flags, marks)))
+  has <- function(mark) variables[variables %in% names(Filter(\(own) mark %in% own$flags, marks))]
   placed <- Filter(function(own) !anyNA(own$pos), marks)
   positions <- vapply(placed, `[[`, c(0, 0), "pos")[, match(variables, names(placed)), drop = FALSE]
   list(

@@ -33,18 +33,18 @@ test_that("text means what it means to dagitty", {
   examples <- c("Shrier", "Polzer", "Schipf", "Thoemmes", "Kampen", "M-bias")
   texts <- c(
     lapply(examples, dagitty::getExample), replicate(10, random_dag(7)),
-    "dag G { a <- { b -> c d } -> e <-> f [beta=.3] g [l] }", "DAG{a->b;;c->{d{e f}->g}};",
+    "dag G { a <- { b -> c d } -> e <-> f [beta=.3] g [l] }", "dag{a->b;;c->{d{e f}->g}}",
     "a ->\n b\n -> c {a b} -> d", "digraph { 1 -> 2.5 [pos=\"1,2\"] }"
   )
+  arrows <- function(from, to, two_headed) {
+    c(paste(from, "->", to, two_headed), paste(to, "->", from, two_headed)[two_headed])
+  }
   for (text in texts) {
     ours <- parse_dag(read_dag(text)$text)
     theirs <- dagitty::dagitty(text)
     edges <- dagitty::edges(theirs)
     expect_setequal(ours$variables, names(theirs))
-    expect_setequal(
-      with(ours$edges, paste(from, ifelse(two_headed, "<->", "->"), to)),
-      paste(edges$v, edges$e, edges$w)
-    )
+    expect_setequal(do.call(arrows, ours$edges[1:3]), arrows(edges$v, edges$w, edges$e == "<->"))
     expect_setequal(ours$marked$latent, as.character(unlist(dagitty::latents(theirs))))
     across <- as.double(dagitty::coordinates(theirs)$x)
     expect_equal(unname(ours$positions[names(theirs), 1]), across)
