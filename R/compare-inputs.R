@@ -55,7 +55,9 @@ default_parameters <- function(model, available) {
 own_parameter_names <- function(fit, wanted, available) {
   prefix <- paste0(fit$variables$outcome, ":")
   unlist(Map(function(name, column) {
-    indicators <- paste0(prefix, column, levels(fit$sample$data[[column]]))
+    values <- fit$sample$data[[column]]
+    suffixes <- if (is.ordered(values)) colnames(stats::contrasts(values)) else levels(values)
+    indicators <- paste0(prefix, column, suffixes)
     for (candidates in list(name, paste0(prefix, name), indicators)) {
       if (any(candidates %in% available)) {
         return(intersect(candidates, available))

@@ -6,7 +6,8 @@
 #'
 #' @param ... Two or more fits from throughline or Stan, all to the same rows and outcome, or one
 #'   list of them. They are labelled by their names, or else as they were written.
-#' @param k The Pareto k above which an observation's estimate is unreliable, and is warned of.
+#' @param k The Pareto k above which an observation's estimate is unreliable. A warning gives
+#'   their row numbers in the data.
 #' @param name_log The name of the pointwise log-likelihood in a Stan program.
 #' @param observations For large data, the number of rows to sample, as in
 #'   [loo()][loo.throughline_fit]. All models use the same rows, and must be from throughline.
@@ -48,7 +49,7 @@ compare_models_loo <- function(..., k = 0.7, name_log = "log_lik", observations 
     observations <- if (!is.null(observations)) results[[1]]
   }
   check_same_outcome(lapply(results, function(result) nrow(result$pointwise)))
-  comparison <- loo::loo_compare(results)
+  comparison <- compare_loos(results)
   plot <- plot_elpd(results)
   print(comparison)
   show_plot(plot)
@@ -63,9 +64,16 @@ model_loo <- function(model, name, k, name_log, observations) {
     stan_loo(model, name, name_log)
   })
   unreliable <- loo::pareto_k_ids(result, k)
+  if (!is.null(observations)) {
+    unreliable <- loo::obs_idx(result)[unreliable]
+  }
+  if (is_own_fit(model)) {
+    unreliable <- model$sample$rows[unreliable]
+  }
   if (length(unreliable) > 0) {
     warn_throughline(
-      "In {.val {name}}, Pareto k is above {k} for {length(unreliable)} observation{?s}
+      "In {.val {name}}, Pareto k is above {k} for {length(unreliable)}
+       {if (!is.null(observations)) 'sampled ' else ''}{cli::qty(length(unreliable))}observation{?s}
        ({unreliable}), so its {.field elpd_loo} is unreliable.",
       "throughline_pareto_k"
     )

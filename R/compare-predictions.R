@@ -122,6 +122,7 @@ predictor_column <- function(models, data, name, rows) {
 }
 
 predictor_groups <- function(column, name, count) {
+  local_decimal_point()
   if (is.character(column)) {
     column <- text_column(column, name)
   }

@@ -4,8 +4,8 @@
 # formulas    named by response, in causal order
 # doubts      from `doubt()`
 # adjustment  the `effect`; the `variables` adjusted for; their `source`, which is "smallest",
-#             "adjust" or "formula"; the `mediators` among them; and the `obstacle` to natural
-#             effects, if there is one
+#             "natural" (that and what natural effects need), "adjust" or "formula"; the `mediators`
+#             among them; and the `obstacle` to natural effects, if there is one
 plan_models <- function(dag, question, effect, adjust, formulas, data) {
   exposure <- question$exposure
   outcome <- question$outcome
@@ -28,6 +28,10 @@ plan_models <- function(dag, question, effect, adjust, formulas, data) {
   check_in_dag(dag, unlist(predictors), "`formulas`")
   plan$variables$covariates <- setdiff(unlist(rev(predictors)), c(exposure, mediators))
   plan$adjustment$variables <- setdiff(predictors[[outcome]], exposure)
+  is_extended <- !all(plan$adjustment$variables %in% adjustment$variables)
+  if (is_extended && adjustment$source == "smallest") {
+    plan$adjustment$source <- "natural"
+  }
   # The engine looks for a determined mediator in that mediator's own model.
   left_out <- lengths(Map(setdiff, defaults[mediators], predictors[mediators])) > 0
   plan$doubts <- c(

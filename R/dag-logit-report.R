@@ -10,21 +10,24 @@ describe_model.throughline_dag <- function(fit) {
 
 #' @export
 describe_methods.throughline_dag <- function(fit) {
+  is_chosen <- fit$adjustment$source %in% c("adjust", "formula")
+  how <- if (is_chosen) "checked against" else "derived from"
   c(
-    "The variables to adjust for were derived from a causal diagram.", adjustment_words(fit),
+    paste("The variables to adjust for were", how, "a causal diagram."), adjustment_words(fit),
     NextMethod()
   )
 }
 
 adjustment_words <- function(fit) {
   adjustment <- fit$adjustment
-  reason <- if (adjustment$source == "smallest") {
-    paste("the smallest set that identifies the", adjustment$effect, "effect in the DAG")
-  } else {
-    paste(
-      "a set chosen by the analyst, which identifies the", adjustment$effect, "effect in the DAG"
-    )
-  }
+  identifies <- paste("identifies the", adjustment$effect, "effect in the DAG")
+  reason <- switch(adjustment$source,
+    smallest = paste("the smallest set that", identifies),
+    natural = "a set that identifies the natural effects in the DAG",
+    adjust = ,
+    formula = paste("a set chosen by the analyst, which", identifies),
+    stop_unknown(adjustment$source)
+  )
   for_mediators <- setdiff(fit$variables$covariates, adjustment$variables)
   c(
     if (length(adjustment$variables) == 0) {

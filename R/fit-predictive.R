@@ -30,7 +30,7 @@ model_inputs <- function(fit, response) {
 #' @param ... For `loo()` and `pp_check()`, arguments of the loo or bayesplot function.
 #' @return `log_lik()`, `posterior_epred()` and `posterior_predict()` give a matrix of draws by
 #'   complete rows: log-likelihoods, means and simulated values. Two-valued variables are coded
-#'   0 and 1. `loo()` gives a [loo::loo()] object, and `pp_check()` a ggplot.
+#'   0 and 1. `loo()` and `waic()` give the objects of the loo package, and `pp_check()` a ggplot.
 #' @family model checks
 #' @examples
 #' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
@@ -58,6 +58,10 @@ rstantools::prior_summary
 #' @importFrom loo loo
 #' @export
 loo::loo
+
+#' @importFrom loo waic
+#' @export
+loo::waic
 
 #' @rdname predictive
 #' @export
@@ -139,11 +143,30 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
     }
     if (data_i %in% sampled) values[, match(data_i, sampled)] else drop(of_rows(data_i))
   }
-  suppressMessages(loo::loo_subsample(
+  result <- suppressMessages(loo::loo_subsample(
     of_row,
     data = matrix(seq_len(nrow(data))), draws = matrix(seq_len(nrow(x$means))),
-    observations = sampled, estimator = "diff_srs", ...
+    observations = sampled, estimator = "diff_srs", r_eff = likelihood_efficiency(x, values), ...
   ))
+  structure(result, class = c("throughline_loo_subsample", class(result)))
+}
+
+# Of subsamples, loo gives each difference with the opposite sign to that of all rows.
+#' @exportS3Method loo::loo_compare
+loo_compare.throughline_loo_subsample <- function(x, ...) {
+  compare_loos(list(x, ...))
+}
+
+compare_loos <- function(results) {
+  comparison <- loo::loo_compare(results)
+  comparison[, "elpd_diff"] <- comparison[, "elpd_loo"] - comparison[1, "elpd_loo"]
+  comparison
+}
+
+#' @rdname predictive
+#' @export
+waic.throughline_fit <- function(x, response = NULL, ...) {
+  loo::waic(log_lik(x, response = response, ...))
 }
 
 # The rows share one posterior and mix alike, so a few of them stand for all.
@@ -196,15 +219,3 @@ observed_values <- function(fit, response) {
 observed_values.throughline_fit <- function(fit, response) {
   as_codes(fit$sample, response)
 }
-
-# The default methods would return `NULL` in silence.
-#' @export
-fitted.throughline_fit <- function(object, ...) {
-  stop_throughline(c(
-    "A fit has no single set of fitted values or residuals.",
-    i = "Use {.fn posterior_epred} for their draws, or {.fn pp_check} to check the model."
-  ))
-}
-
-#' @export
-residuals.throughline_fit <- fitted.throughline_fit

@@ -16,6 +16,7 @@ spread_sections <- function(fit, prob) {
 
 # Table 2 of Liu et al.
 spread_table <- function(fit, prob) {
+  local_decimal_point()
   by_effect <- split_effects(person_estimates(fit, plotted_effects(TRUE), prob))
   stack_effects(names(by_effect), function(effect) {
     people <- by_effect[[effect]]

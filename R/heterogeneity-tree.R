@@ -165,7 +165,7 @@ shortest_cut <- function(cut, column) {
   for (digits in 2:15) {
     if (sum(column < signif(cut, digits)) == sum(column < cut)) break
   }
-  format(signif(cut, digits), digits = digits, scientific = 4)
+  format_plain(signif(cut, digits), digits = digits, scientific = 4)
 }
 
 describe_limits <- function(limits, name) {

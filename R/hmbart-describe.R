@@ -49,9 +49,13 @@ covariate_words <- function(covariates) {
 
 propensity_words <- function(fit) {
   name <- fit$variables$exposure
+  levels <- fit$sample$levels[[name]]
+  values <- fit$sample$pairs[[name]] %||% levels
+  exposed <- match(fit$contrast$exposed, values)
+  chances <- if (exposed == 2) fit$propensity else 1 - fit$propensity
   sprintf(
     "People's chance of %s = %s ranges from %.2f to %.2f.",
-    name, fit$sample$levels[[name]][2], min(fit$propensity), max(fit$propensity)
+    name, levels[exposed], min(chances), max(chances)
   )
 }
 
@@ -59,7 +63,7 @@ tuning_words <- function(fit) {
   tuned <- setdiff(names(fit$cross_validation), model_roles)
   words <- vapply(model_roles, function(role) {
     shown <- if (fit$scales[[role]]$levels > 0) setdiff(tuned, c("nu", "q")) else tuned
-    paste(shown, "=", unlist(fit$tuning[[role]][shown]), collapse = ", ")
+    paste(shown, "=", number_text(unlist(fit$tuning[[role]][shown])), collapse = ", ")
   }, "")
   paste(words, "for", role_columns(fit$variables), collapse = "; ")
 }
@@ -74,9 +78,15 @@ describe_methods.throughline_hmbart <- function(fit) {
     if (!is.null(fit$shrinkage)) {
       paste(
         "Individual estimates, but not the average effects, were shrunk by empirical Bayes within",
-        "clusters of about", fit$shrinkage$cluster_size, "people with similar covariates."
+        "clusters of about", number_text(fit$shrinkage$cluster_size),
+        "people with similar covariates."
       )
     },
     "The posterior was sampled by Bayesian backfitting."
   )
+}
+
+#' @export
+vcov.throughline_hmbart <- function(object, ...) {
+  stats::coef(object)
 }

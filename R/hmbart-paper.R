@@ -40,7 +40,7 @@ model_sentences.throughline_hmbart_paper <- function(fit) {
 #' @export
 prior_table.throughline_hmbart_paper <- function(fit) {
   tables <- lapply(model_roles, function(role) {
-    tuning <- lapply(with_defaults(fit$tuning[[role]], paper_tuning), format)
+    tuning <- lapply(with_defaults(fit$tuning[[role]], paper_tuning), format_plain)
     is_probit <- fit$scales[[role]]$levels == 2
     ends <- if (is_probit) "-3 and 3" else "the ends of the data's range"
     priors <- c(

@@ -72,14 +72,18 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
   errors <- vapply(c("mediator", "outcome"), function(role) {
     paste(role_columns(fit$variables)[[role]], "had", error_words(fit, role))
   }, "")
+  is_curved <- vapply(fit$scales[c("exposure", "mediator")], function(scale) scale$levels == 0, NA)
   c(
     paste(
       "We modelled the mediator and the outcome by varying-coefficient regressions, in which the",
       "baseline and the coefficients of the exposure, the mediator and their product were each an",
       "intercept, sparse linear, step, quadratic and product terms, and a forest of soft trees",
-      "(Linero and Yang 2018) whose scale had a half-Cauchy prior.",
-      "Further forests let the effect of a continuous mediator or exposure be nonlinear."
+      "(Linero and Yang 2018) whose scale had a half-Cauchy prior."
     ),
+    if (any(is_curved)) {
+      curved <- role_columns(fit$variables)[names(which(is_curved))]
+      paste("Further forests let effects be nonlinear in", paste0(and_list(curved), "."))
+    },
     paste(
       "The estimated propensity score entered both baselines, and the mediator's expected value",
       "and the exposure's effect on it entered the outcome's. Where several covariates predicted",

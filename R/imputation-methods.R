@@ -18,12 +18,14 @@ describe_model.throughline_pooled <- function(fit) {
 
 #' @export
 describe_methods.throughline_pooled <- function(fit) {
+  each <- lapply(fit$imputations, function(single) describe_methods(single))
+  is_shared <- each[[1]] %in% Reduce(intersect, each)
   c(
     paste(
       "Missing values were imputed", length(fit$imputations), "times. Each completed data set was",
       "analysed as follows, and the posterior draws were pooled (Zhou and Reiter 2010)."
     ),
-    describe_methods(fit$imputations[[1]])
+    ifelse(is_shared, each[[1]], sub("[.]$", " (in the first imputation).", each[[1]]))
   )
 }
 

@@ -167,6 +167,7 @@ resolve_prior <- function(prior, published) {
 
 #' @export
 format.throughline_distribution <- function(x, ...) {
+  local_decimal_point()
   figures <- function(...) paste(signif(c(...), 3), collapse = ", ")
   switch(x$name,
     normal = if (x$scale == Inf) "flat" else sprintf("normal(%s)", figures(x$location, x$scale)),
@@ -175,7 +176,8 @@ format.throughline_distribution <- function(x, ...) {
     inverse_gamma = sprintf("inverse-gamma(%s) for the square", figures(x$shape, x$scale)),
     inverse_wishart = sprintf(
       "inverse-Wishart(%s, [%s; %s])", figures(x$df), figures(x$scale[1:2]), figures(x$scale[3:4])
-    )
+    ),
+    stop_unknown(x$name)
   )
 }
 
@@ -192,7 +194,7 @@ print.throughline_priors <- function(x, ...) {
   }
   given <- c(
     unlist(describe(x)),
-    correlation = if (!is.null(x$correlation)) paste(x$correlation, collapse = " to ")
+    correlation = if (!is.null(x$correlation)) paste(number_text(x$correlation), collapse = " to ")
   )
   writeLines(if (length(given) == 0) "Default priors" else paste0(names(given), ": ", given))
   invisible(x)

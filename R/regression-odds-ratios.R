@@ -5,16 +5,20 @@
 #' there to remove bias from the exposure's, and are not the causal effects of their own variables:
 #' reading them so is the "Table 2 fallacy".
 #'
+#' The first row is the fit's contrast, whatever the exposure's coding or terms. If it interacts,
+#' that is its average log odds ratio over the people. A categorical exposure's interactions follow
+#' the contrast too, and a continuous one's terms are also given as slopes.
+#'
 #' These odds ratios compare people who are alike in the other terms. The marginal one of
 #' `mediation_effects(fit, scale = "odds_ratio")` compares two versions of the whole sample, and is
-#' usually nearer 1. A term that is also in an interaction holds where its partner is at its mean
-#' (per SD) or zero (per unit).
+#' usually nearer 1. Any other term that is also in an interaction holds where its partner is at its
+#' mean (per SD) or zero (per unit).
 #'
 #' @param fit A fit of [dag_bayes_logit()], or of [bayes_med_ordered()] with a logistic outcome.
 #' @param prob The probability of the intervals.
 #' @return A data frame with the `term`; its `role`, `"exposure"` or `"other"`; what the figures are
-#'   `per`; the `coefficient`'s posterior mean and `sd`; the `odds_ratio`, which is the exponential
-#'   of that mean, with its `lower` and `upper` limits; and `p_positive`, the probability that it
+#'   `per`; the `coefficient`'s posterior median and `sd`; the `odds_ratio`, which is its
+#'   exponential, with its `lower` and `upper` limits; and `p_positive`, the probability that it
 #'   exceeds 1.
 #' @family reading a fit
 #' @examples
@@ -30,8 +34,15 @@ odds_ratios <- function(fit, prob = 0.95) {
     stop_throughline("Odds ratios of coefficients need a logistic regression for the outcome.")
   }
   uses <- column_uses(outcome_model(completed_fits(fit)[[1]])$design)[-1]
+  if (fit$contrast$kind == "levels") {
+    uses <- Filter(function(columns) !fit$variables$exposure %in% columns, uses)
+  }
   table <- rbind(odds_ratio_rows(fit, uses, TRUE, prob), odds_ratio_rows(fit, uses, FALSE, prob))
-  table <- table[order(table$role, match(table$term, names(uses))), ]
+  if (!is.null(table)) {
+    table <- table[order(table$role, match(table$term, names(uses))), ]
+  }
+  table <- rbind(contrast_rows(fit, prob), table)
+  table <- table[!duplicated(table[c("term", "per")]), ]
   row.names(table) <- NULL
   structure(table, prob = prob, class = c("throughline_odds_ratios", "data.frame"))
 }
@@ -54,14 +65,76 @@ odds_ratio_rows <- function(fit, uses, standardized, prob) {
     return(NULL)
   }
   draws <- bind_draws(by_fit, function(own) own[, names(uses), drop = FALSE])
-  figures <- summarise_for_fit(fit, draws, prob)
   per <- unlist(Map(term_unit, names(uses), uses, list(data), standardized))
   holds_exposure <- vapply(uses, function(columns) fit$variables$exposure %in% columns, NA)
+  odds_ratio_figures(names(uses), ifelse(holds_exposure, "exposure", "other"), per, draws, prob)
+}
+
+odds_ratio_figures <- function(term, role, per, draws, prob) {
+  figures <- summarise_columns(draws, 1, prob, "median")
   data.frame(
-    term = names(uses), role = ifelse(holds_exposure, "exposure", "other"), per = per,
+    term = term, role = role, per = per,
     coefficient = figures$estimate, sd = figures$sd, odds_ratio = exp(figures$estimate),
     lower = exp(figures$lower), upper = exp(figures$upper), p_positive = figures$p_positive
   )
+}
+
+contrast_rows <- function(fit, prob) {
+  weights <- lapply(completed_fits(fit), contrast_weights)
+  terms <- Reduce(intersect, lapply(weights, colnames))
+  draws <- do.call(rbind, Map(function(single, own) {
+    draws <- coefficient_draws(single)[, rownames(own), drop = FALSE] %*% own[, terms, drop = FALSE]
+    draws[, 1] <- draws[, 1] + attr(own, "offset")
+    draws
+  }, completed_fits(fit), weights))
+  labels <- vapply(terms, contrast_row_label, c("", ""), weights[[1]], fit, USE.NAMES = FALSE)
+  odds_ratio_figures(labels[1, ], "exposure", labels[2, ], draws, prob)
+}
+
+# Coefficients x rows: how the contrast changes each column, on average. With a categorical
+# exposure there is a further row for each partner in an interaction.
+contrast_weights <- function(fit) {
+  design <- outcome_model(fit)$design
+  exposure <- fit$variables$exposure
+  factors <- as.list(seq_along(design$factors))
+  moves <- vapply(column_uses(design, factors), function(uses) exposure %in% uses, NA)
+  is_moved <- function(column) any(moves[column])
+  columns <- Filter(is_moved, design$columns[colnames(coefficient_draws(fit))])
+  offsets <- Filter(is_moved, design$offsets)
+  used <- unique(unlist(c(columns, offsets)))
+  arms <- lapply(exposure_arms(fit$contrast, fit$sample$data[[exposure]]), function(values) {
+    data <- replace(fit$sample$data, exposure, list(values))
+    replace(factors, used, factor_values(design, data, used))
+  })
+  change <- function(column) {
+    mean(Reduce(`*`, arms$exposed[column]) - Reduce(`*`, arms$reference[column]))
+  }
+  weights <- matrix(vapply(columns, change, 0), ncol = 1, dimnames = list(names(columns), exposure))
+  if (fit$contrast$kind == "levels") {
+    keys <- sub(" $ ", "", names(design$factors), fixed = TRUE)
+    partners <- vapply(columns, \(column) paste(keys[column[!moves[column]]], collapse = ":"), "")
+    own <- vapply(columns, function(column) change(column[moves[column]]), 0)
+    others <- setdiff(partners, "")
+    weights <- cbind(weights, own * outer(partners, others, "=="))
+    colnames(weights) <- c(exposure, sprintf("%s:%s", exposure, others))
+  }
+  structure(weights, offset = sum(vapply(offsets, change, 0)))
+}
+
+# The `term` and `per` of one row. One that is just a coefficient is named as that coefficient is.
+contrast_row_label <- function(term, weights, fit) {
+  exposure <- fit$variables$exposure
+  own <- stats::setNames(weights[, term], rownames(weights))
+  own <- own[own != 0]
+  is_single <- length(own) == 1 && attr(weights, "offset") == 0
+  sd <- if (fit$contrast$kind == "shift") stats::sd(fit$sample$data[[exposure]])
+  if (is_single && fit$contrast$kind == "levels" && own == 1) {
+    c(names(own), term_unit(names(own), exposure, fit$sample$data, FALSE))
+  } else if (is_single && isTRUE(all.equal(own[[1]], sd)) && gsub("`", "", names(own)) == term) {
+    c(names(own), term_unit(term, exposure, fit$sample$data, TRUE))
+  } else {
+    c(term, sub("^= ", "", substring(fit$contrast$label, nchar(exposure) + 2)))
+  }
 }
 
 term_unit <- function(term, columns, data, standardized) {

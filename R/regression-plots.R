@@ -8,8 +8,8 @@
 #' * `"prior"`: what the priors alone say of each mediator's mean and of the risk as the exposure
 #'   varies, with the other predictors at their mean or most common value. It takes `ndraws`, the
 #'   number of lines.
-#' * `"odds_ratios"`, for a logistic outcome: those of [odds_ratios()], per SD where there is one.
-#'   It takes `prob`.
+#' * `"odds_ratios"`, for a logistic outcome: those of [odds_ratios()], for the fit's contrast and
+#'   otherwise per SD where there is one. It takes `prob`.
 #'
 #' @family reading a fit
 #' @examples
@@ -97,7 +97,7 @@ exposure_values <- function(sample, exposure, values) {
 exposure_labels <- function(sample, exposure, values) {
   pair <- sample$pairs[[exposure]]
   in_order(
-    if (is.null(pair)) as.character(values) else sample$levels[[exposure]][match(values, pair)]
+    if (is.null(pair)) number_text(values) else sample$levels[[exposure]][match(values, pair)]
   )
 }
 
@@ -138,9 +138,9 @@ plot_odds_ratios <- function(fit, prob = 0.95, ...) {
   check_dots_empty(...)
   table <- as.data.frame(odds_ratios(fit, prob))
   table <- table[!duplicated(table$term), ]
-  table$row <- in_order(
-    ifelse(startsWith(table$per, "SD"), paste(table$term, "per", table$per), table$term)
-  )
+  per <- ifelse(startsWith(table$per, "SD"), paste(" per", table$per), "")
+  is_contrast <- table$role == "exposure" & grepl(" vs ", table$per, fixed = TRUE)
+  table$row <- in_order(paste0(table$term, ifelse(is_contrast, paste(":", table$per), per)))
   ggplot2::ggplot(table, ggplot2::aes(.data$odds_ratio, .data$row, colour = .data$role)) +
     ggplot2::geom_vline(xintercept = 1, colour = "grey55") +
     ggplot2::geom_pointrange(

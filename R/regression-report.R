@@ -48,9 +48,11 @@ describe_methods.throughline_regression <- function(fit) {
   check_regressions(fit)
   models <- vapply(fit$models, function(model) {
     terms <- unique(model$design$terms[-1])
-    cli::format_inline(
-      "{model$response} by {family_traits(model)$label} regression on ",
-      "{if (length(terms) > 0) terms else 'an intercept'}"
+    offsets <- vapply(model$design$offsets, offset_words, "", model$design)
+    paste0(
+      model$response, " by ", family_traits(model)$label, " regression on ",
+      if (length(terms) > 0) and_list(terms) else "an intercept",
+      if (length(offsets) > 0) paste(", with the offset", paste(offsets, collapse = " + "))
     )
   }, "")
   is_gaussian <- vapply(fit$models, function(model) model$family$name == "gaussian", NA)
@@ -59,9 +61,21 @@ describe_methods.throughline_regression <- function(fit) {
   c(
     paste0("We modelled ", paste(models, collapse = "; "), "."),
     link_words(fit), prior_words(fit),
-    paste0("Posterior draws came from ", paste(samplers, collapse = " and "), "."),
+    paste0("Draws came from ", paste(samplers, collapse = " and "), "."),
     gformula_words(fit)
   )
+}
+
+offset_words <- function(offset, design) {
+  pieces <- vapply(design$factors[offset], `[[`, "", "piece")
+  paste(sub("^(stats::)?offset[(](.*)[)]$", "\\2", pieces), collapse = " * ")
+}
+
+# Not one that is only in an offset, or that the formulas leave out.
+#' @export
+adjusted_covariates.throughline_regression <- function(fit) {
+  used <- lapply(fit$models, function(model) list(column_uses(model$design), model$aliased))
+  setdiff(intersect(covariate_names(fit), unlist(used)), fit[["adjustment"]]$mediators)
 }
 
 link_words <- function(fit) {
@@ -85,7 +99,7 @@ prior_words <- function(fit) {
   listed <- vapply(groups, function(group) {
     terms <- paste0(group$term, " (", group$model, ")")
     terms <- if (length(terms) > 4) paste(length(terms), "parameters") else terms
-    paste(group$prior[1], "for", cli::ansi_collapse(terms))
+    paste(group$prior[1], if (endsWith(group$prior[1], "square")) "of" else "for", and_list(terms))
   }, "")
   c(
     if (nrow(given) > 0) {
@@ -95,11 +109,29 @@ prior_words <- function(fit) {
       )
     },
     if (any(is_default)) {
-      paste(
-        if (nrow(given) > 0) "Other priors" else "Priors", "were weakly informative: with the",
-        "variables centred and scaled, normal with SD", default_coefficient_sd,
-        "for coefficients, and exponential for scale parameters."
+      paste0(
+        if (nrow(given) > 0) "Other priors" else "Priors", " were weakly informative: with the ",
+        "variables centred and scaled, ", default_prior_words(table[is_default, ]), "."
       )
     }
   )
+}
+
+# `table` holds rows of `prior_summary()`.
+default_prior_words <- function(table) {
+  is_normal <- startsWith(table$prior, "normal")
+  others <- table[!is_normal, ]
+  words <- c(
+    if (any(is_normal)) paste("normal with SD", default_coefficient_sd, "for coefficients"),
+    sprintf("%s for the %s of %s", others$prior, scale_term_words(others$term), others$model)
+  )
+  paste(words, collapse = "; ")
+}
+
+scale_term_words <- function(terms) {
+  words <- c(
+    sigma = "residual SD", gap = "gaps between the cutpoints",
+    "random effects" = "covariance of the random effects"
+  )
+  ifelse(terms %in% names(words), words[terms], terms)
 }

@@ -15,16 +15,18 @@
 #' @export
 methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
                               by = NULL, population = FALSE, at = NULL) {
+  local_decimal_point()
   effects <- mediation_effects(
     fit, type, scale, prob, ..., by = by, population = population, at = at
   )
   text <- paste(collapse = " ", c(
-    question_sentences(fit),
+    question_sentences(fit, type),
     estimand_sentence(fit, type),
     paste0(attr(effects, "heading"), if (population) " by a Bayesian bootstrap (Rubin 1981)", ","),
     paste0(
-      "are reported as posterior ", scale_centre(scale), "s with ",
-      percent(prob), " central credible intervals",
+      if (type == "means") "is" else "are", " reported as ",
+      if (isTRUE(fit$sampler$prior_only)) "prior " else "posterior ",
+      scale_centre(scale), "s with ", percent(prob), " central credible intervals",
       if (!is.null(by)) paste(", within groups of", resolve_grouping(fit, by)$name), "."
     ),
     describe_methods(fit),
@@ -64,19 +66,31 @@ knit_print.throughline_methods <- function(x, ...) {
   )))
 }
 
-question_sentences <- function(fit) {
+# The covariates that some model adjusts for.
+adjusted_covariates <- function(fit) {
+  UseMethod("adjusted_covariates")
+}
+
+#' @export
+adjusted_covariates.throughline_fit <- function(fit) {
+  covariate_names(fit)
+}
+
+question_sentences <- function(fit, type) {
   variables <- fit$variables
   dropped <- fit$sample$n_given - nobs(fit)
-  covariates <- covariate_names(fit)
+  covariates <- adjusted_covariates(completed_fits(fit)[[1]])
+  through <- if (type == "controlled") "remains after fixing " else "acts through "
   c(
     paste0(
       "We estimated the effect of ", fit$contrast$label, " on ", variables$outcome,
-      if (n_mediators(fit) > 0) ", and how much of it acts through ", and_list(variables$mediators),
+      if (n_mediators(fit) > 0) paste0(", and how much of it ", through),
+      and_list(variables$mediators),
       if (n_mediators(fit) > 1) ", in that causal order",
       if (length(covariates) > 0) paste(", adjusting for", and_list(covariates)), "."
     ),
     paste0(
-      "The analysis included ", big_number(nobs(fit)), " people",
+      "The analysis included ", big_number(nobs(fit)), " observations, taken to be independent",
       if (dropped > 0) paste(", after leaving out", big_number(dropped), "with missing values"), "."
     )
   )
@@ -84,6 +98,9 @@ question_sentences <- function(fit) {
 
 estimand_sentence <- function(fit, type) {
   count <- n_mediators(fit)
+  if (type == "means") {
+    return("The estimands were the mean potential outcomes.")
+  }
   if (type == "controlled" || identical(fit[["effect_name"]], "CDE")) {
     return("The estimand was the controlled direct effect (Robins and Greenland 1992).")
   }
@@ -94,13 +111,17 @@ estimand_sentence <- function(fit, type) {
     four_way = "a controlled direct effect, reference and mediated interaction, and a pure indirect
                 effect (VanderWeele 2014)",
     interventional = "interventional direct and indirect effects (Vansteelandt and Daniel 2017)",
-    c(
+    paths = ,
+    all = ,
+    decompositions = ,
+    average = c(
       "natural direct and indirect effects (Robins and Greenland 1992; Pearl 2001)",
       "a natural direct effect and the effects through each mediator alone and through both
        (Daniel et al. 2015)",
       "a natural direct effect and, for each mediator, the effect along all paths whose first step
        goes to it (Daniel et al. 2015)"
-    )[min(count, 3)]
+    )[min(count, 3)],
+    stop_unknown(type)
   )
   order <- if (type == "average") {
     ", each averaged over all orders of decomposition"
@@ -115,6 +136,7 @@ sampler_sentence <- function(fit) {
   paste0(
     "We ran ", if (sampler$chains == 1) "one chain" else paste(sampler$chains, "chains"), " of ",
     big_number(sampler$draws), " draws after ", big_number(sampler$warmup), " warm-up iterations",
+    if (length(completed_fits(fit)) > 1) " for each imputation",
     if (isTRUE(sampler$prior_only)) ", from the prior alone", "."
   )
 }
@@ -146,7 +168,7 @@ assumption_sentences <- function(fit, type, effects) {
       "A causal reading assumes consistency, positivity, no interference between people, correct ",
       "models, and no unmeasured confounding ", and_list(paste("of", pairs)), "."
     ),
-    if (natural || controlled) {
+    if (n_mediators(fit) > 0) {
       "It also assumes that the exposure affects no other confounder of a mediator and the outcome."
     },
     if (natural && type != "interventional") {

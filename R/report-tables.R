@@ -14,7 +14,8 @@ generics::glance
 #' @param x A fit.
 #' @param type A `type` of [mediation_effects()], or `"parameters"` for the models' own.
 #' @param conf.int,conf.level Whether to give credible intervals, and their probability.
-#' @param ... For `tidy()`, other arguments of [mediation_effects()].
+#' @param ... For `tidy()`, other arguments of [mediation_effects()]. Both ignore the arguments that
+#'   makers of tables pass to every model, unless they ask for other figures.
 #' @return `tidy()` returns the table of [mediation_effects()], with `term`, `std.error`,
 #'   `conf.low` and `conf.high` for `effect`, `sd`, `lower` and `upper`.
 #'
@@ -31,25 +32,49 @@ tidy.throughline_fit <- function(x, type = "paths", ...,
                                  conf.int = TRUE, conf.level = 0.95) { # nolint: object_name_linter.
   check_fit(x)
   check_flag(conf.int, "conf.int")
-  check_number(conf.level, "conf.level", above = 0, below = 1)
+  prob <- conf.level %||% 0.95
+  check_number(prob, "conf.level", above = 0, below = 1)
   if ("prob" %in% ...names()) {
     stop_throughline("Use {.arg conf.level}, not {.arg prob}.", "throughline_error_argument")
   }
+  arguments <- own_arguments(list(...), names(formals(mediation_effects)))
   table <- if (identical(type, "parameters")) {
-    draws <- monitored_draws(x, type, ...)
-    c(list(effect = colnames(draws)), summarise_for_fit(x, draws, conf.level))
+    draws <- rlang::exec(monitored_draws, x, type, !!!arguments)
+    c(list(effect = colnames(draws)), summarise_for_fit(x, draws, prob))
   } else {
-    c(mediation_effects(x, type, prob = conf.level, ...))
+    c(rlang::exec(mediation_effects, x, type, prob = prob, !!!arguments))
   }
   broom_names <- c(effect = "term", sd = "std.error", lower = "conf.low", upper = "conf.high")
   names(table)[match(names(broom_names), names(table))] <- broom_names
   list2DF(table[conf.int | !startsWith(names(table), "conf.")])
 }
 
+# What modelsummary, gtsummary, mice and broom.mixed pass to any model's tidier.
+tidier_arguments <- c(
+  "coef_rename", "coef_map", "coef_omit", "gof_map", "gof_omit", "gof_function", "shape", "metrics",
+  "effects", "parametric", "dfcom", "quick", "conf.method", "ci_method", "verbose", "diagnostic",
+  "test", "conf.int", "conf.level", "conf_level"
+)
+
+# Callers of `tidy()` expect it to ignore what it does not know. It ignores only what cannot change
+# the figures: those arguments, and any other that is switched off and is no slip for one of `own`.
+own_arguments <- function(arguments, own) {
+  names <- rlang::names2(arguments)
+  is_off <- vapply(arguments, function(value) is.null(value) || isFALSE(value), NA)
+  is_slip <- vapply(names, function(name) length(nearest_name(name, own)) > 0, NA)
+  if (any(names == "exponentiate" & !is_off)) {
+    stop_throughline(c(
+      "Effects are not on a log scale, so they take no {.arg exponentiate}.",
+      i = 'Use {.code scale = "ratio"} or {.code "odds_ratio"}, or {.fn odds_ratios}.'
+    ), "throughline_error_argument")
+  }
+  arguments[!(names %in% tidier_arguments | (is_off & !is_slip & names != ""))]
+}
+
 #' @rdname tidy.throughline_fit
 #' @export
 glance.throughline_fit <- function(x, ...) {
-  check_dots_empty(...)
+  rlang::exec(check_dots_empty, !!!own_arguments(list(...), character()))
   effects <- mediation_effects(x)
   worst <- function(figures, last) sort(figures, decreasing = last, na.last = TRUE)[1]
   data.frame(

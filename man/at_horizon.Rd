@@ -32,6 +32,7 @@ mediation_effects(at_horizon(fit, 180, "rmst"))
 \seealso{
 Other reading a fit:
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},

@@ -35,6 +35,7 @@ coef(fit, response = "ohi")
 \seealso{
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},

@@ -10,7 +10,8 @@ compare_models_loo(..., k = 0.7, name_log = "log_lik", observations = NULL)
 \item{...}{Two or more fits from throughline or Stan, all to the same rows and outcome, or one
 list of them. They are labelled by their names, or else as they were written.}
 
-\item{k}{The Pareto k above which an observation's estimate is unreliable, and is warned of.}
+\item{k}{The Pareto k above which an observation's estimate is unreliable. A warning gives
+their row numbers in the data.}
 
 \item{name_log}{The name of the pointwise log-likelihood in a Stan program.}
 

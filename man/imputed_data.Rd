@@ -39,6 +39,7 @@ Zhou X, Reiter JP (2010). A note on Bayesian inference after multiple imputation
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},

@@ -122,6 +122,7 @@ mediators. \emph{Epidemiology} 28, 258-265.
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},

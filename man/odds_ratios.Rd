@@ -13,8 +13,8 @@ odds_ratios(fit, prob = 0.95)
 }
 \value{
 A data frame with the \code{term}; its \code{role}, \code{"exposure"} or \code{"other"}; what the figures are
-\code{per}; the \code{coefficient}'s posterior mean and \code{sd}; the \code{odds_ratio}, which is the exponential
-of that mean, with its \code{lower} and \code{upper} limits; and \code{p_positive}, the probability that it
+\code{per}; the \code{coefficient}'s posterior median and \code{sd}; the \code{odds_ratio}, which is its
+exponential, with its \code{lower} and \code{upper} limits; and \code{p_positive}, the probability that it
 exceeds 1.
 }
 \description{
@@ -24,10 +24,14 @@ there to remove bias from the exposure's, and are not the causal effects of thei
 reading them so is the "Table 2 fallacy".
 }
 \details{
+The first row is the fit's contrast, whatever the exposure's coding or terms. If it interacts,
+that is its average log odds ratio over the people. A categorical exposure's interactions follow
+the contrast too, and a continuous one's terms are also given as slopes.
+
 These odds ratios compare people who are alike in the other terms. The marginal one of
 \code{mediation_effects(fit, scale = "odds_ratio")} compares two versions of the whole sample, and is
-usually nearer 1. A term that is also in an interaction holds where its partner is at its mean
-(per SD) or zero (per unit).
+usually nearer 1. Any other term that is also in an interaction holds where its partner is at its
+mean (per SD) or zero (per unit).
 }
 \examples{
 fit <- dag_bayes_logit(glow_simulated, "age -> { weight fracture }; weight -> fracture",
@@ -39,6 +43,7 @@ odds_ratios(fit)
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},

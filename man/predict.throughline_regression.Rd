@@ -33,6 +33,7 @@ predict(fit, data.frame(ses = 0:1, ohi = 1))
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},

@@ -6,6 +6,7 @@
 \alias{posterior_epred.throughline_fit}
 \alias{posterior_predict.throughline_fit}
 \alias{loo.throughline_fit}
+\alias{waic.throughline_fit}
 \alias{pp_check}
 \alias{pp_check.throughline_fit}
 \title{Predictions and likelihoods for single observations}
@@ -24,6 +25,8 @@
 )
 
 \method{loo}{throughline_fit}(x, response = NULL, observations = NULL, ...)
+
+\method{waic}{throughline_fit}(x, response = NULL, ...)
 
 pp_check(object, ...)
 
@@ -52,7 +55,7 @@ is \code{"bars"} for a variable with few values and \code{"dens_overlay"} otherw
 \value{
 \code{log_lik()}, \code{posterior_epred()} and \code{posterior_predict()} give a matrix of draws by
 complete rows: log-likelihoods, means and simulated values. Two-valued variables are coded
-0 and 1. \code{loo()} gives a \code{\link[loo:loo]{loo::loo()}} object, and \code{pp_check()} a ggplot.
+0 and 1. \code{loo()} and \code{waic()} give the objects of the loo package, and \code{pp_check()} a ggplot.
 }
 \description{
 These describe how well one model of a fit predicts its variable, given the observed values of

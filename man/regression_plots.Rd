@@ -14,8 +14,8 @@ g-computation. It takes \code{values}, by default the middle 98\% of the exposur
 \item \code{"prior"}: what the priors alone say of each mediator's mean and of the risk as the exposure
 varies, with the other predictors at their mean or most common value. It takes \code{ndraws}, the
 number of lines.
-\item \code{"odds_ratios"}, for a logistic outcome: those of \code{\link[=odds_ratios]{odds_ratios()}}, per SD where there is one.
-It takes \code{prob}.
+\item \code{"odds_ratios"}, for a logistic outcome: those of \code{\link[=odds_ratios]{odds_ratios()}}, for the fit's contrast and
+otherwise per SD where there is one. It takes \code{prob}.
 }
 }
 \examples{
@@ -29,6 +29,7 @@ plot(fit, "dose_response")
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},

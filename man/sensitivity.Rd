@@ -96,6 +96,7 @@ Smith LH, VanderWeele TJ (2019). Mediational E-values. \emph{Epidemiology} 30, 8
 Other reading a fit:
 \code{\link[=at_horizon]{at_horizon()}},
 \code{\link[=coef.throughline_regression]{coef.throughline_regression()}},
+\code{\link{fit_methods}},
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},

@@ -14,7 +14,8 @@
 
 \item{type}{A \code{type} of \code{\link[=mediation_effects]{mediation_effects()}}, or \code{"parameters"} for the models' own.}
 
-\item{...}{For \code{tidy()}, other arguments of \code{\link[=mediation_effects]{mediation_effects()}}.}
+\item{...}{For \code{tidy()}, other arguments of \code{\link[=mediation_effects]{mediation_effects()}}. Both ignore the arguments that
+makers of tables pass to every model, unless they ask for other figures.}
 
 \item{conf.int, conf.level}{Whether to give credible intervals, and their probability.}
 }

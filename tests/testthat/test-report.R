@@ -95,7 +95,7 @@ test_that("tables and the Methods paragraph knit with the user's names intact", 
 
 test_that("the Methods paragraph follows the fit and the request", {
   text <- methods_paragraph(fit, "interventional", "ratio", population = TRUE)
-  for (part in c("397 people", "adjusting for SEX", "ratios", "bootstrap", "R-hat", "seed 1")) {
+  for (part in c("397 observ", "adjusting for SEX", "ratios", "bootstrap", "R-hat", "seed 1")) {
     expect_match(text, part)
   }
   expect_no_match(text, "Natural effects further")
