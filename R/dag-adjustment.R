@@ -7,7 +7,8 @@ most_sets_listed <- 100
 #' out of it. Latent variables are never offered.
 #'
 #' The first set of each effect is the one that [dag_bayes_logit()] takes: the smallest, and among
-#' sets of that size the one nearest the outcome, which tends to give the most precise estimate.
+#' sets of that size the one nearest the outcome. A larger set is often more precise: see
+#' `adjust = "efficient"` there.
 #' A large DAG can have millions of minimal sets, so the list stops at 100 for each effect and says
 #' so. The first is the smallest of them all even then.
 #'

@@ -7,7 +7,8 @@ dag_layout <- function(dag) {
 }
 
 # Causes stand left of their effects. An arrow that skips a layer takes a slot in it, so that no
-# arrow passes behind a box (Sugiyama, Tagawa and Toda 1981).
+# arrow passes behind a box (Sugiyama, Tagawa and Toda 1981). igraph's version gives such a slot
+# the room of a box, which made its drawings twice as tall with no fewer crossings.
 layered_layout <- function(arrows) {
   layer <- variable_layers(arrows)
   ends <- which(arrows, arr.ind = TRUE)

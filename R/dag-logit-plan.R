@@ -4,8 +4,8 @@
 # formulas    named by response, in causal order
 # doubts      from `doubt()`
 # adjustment  the `effect`; the `variables` adjusted for; their `source`, which is "smallest",
-#             "natural" (that and what natural effects need), "adjust" or "formula"; the `mediators`
-#             among them; and the `obstacle` to natural effects, if there is one
+#             "efficient", "natural" (either, with what natural effects need), "adjust" or
+#             "formula"; the `mediators` among them; and the `obstacle` to natural effects, if any
 plan_models <- function(dag, question, effect, adjust, formulas, data) {
   exposure <- question$exposure
   outcome <- question$outcome
@@ -29,8 +29,11 @@ plan_models <- function(dag, question, effect, adjust, formulas, data) {
   plan$variables$covariates <- setdiff(unlist(rev(predictors)), c(exposure, mediators))
   plan$adjustment$variables <- setdiff(predictors[[outcome]], exposure)
   is_extended <- !all(plan$adjustment$variables %in% adjustment$variables)
-  if (is_extended && adjustment$source == "smallest") {
+  if (is_extended && adjustment$source %in% c("smallest", "efficient")) {
     plan$adjustment$source <- "natural"
+  }
+  if (effect == "total" && adjustment$source == "smallest" && length(formulas) == 0) {
+    mention_precise_set(dag, question, adjustment$variables)
   }
   # The engine looks for a determined mediator in that mediator's own model.
   left_out <- lengths(Map(setdiff, defaults[mediators], predictors[mediators])) > 0
@@ -56,12 +59,16 @@ settle_adjustment <- function(dag, question, effect, adjust, formulas, data) {
     check_adjustment(dag, question$exposure, question$outcome, effect, variables, role)
     variables
   }
-  variables <- if (is.null(adjust)) {
-    choose_adjustment(dag, question$exposure, question$outcome, effect)
+  source <- adjustment_source(dag, adjust)
+  adjust <- if (source == "adjust") unique(unname(adjust))
+  variables <- if (source == "adjust") {
+    check(adjust, "`adjust`")
   } else {
-    check(unique(unname(adjust)), "`adjust`")
+    efficient <- if (source == "efficient") {
+      efficient_adjustment(dag, question$exposure, question$outcome, effect)
+    }
+    efficient %||% choose_adjustment(dag, question$exposure, question$outcome, effect)
   }
-  source <- if (is.null(adjust)) "smallest" else "adjust"
   if (length(formulas) > 0) {
     default <- regression_formula(question$outcome, c(question$exposure, variables))
     formula <- model_formulas(stats::setNames(list(default), question$outcome), formulas)[[1]]
@@ -79,6 +86,14 @@ settle_adjustment <- function(dag, question, effect, adjust, formulas, data) {
     }
   }
   list(effect = effect, variables = variables, source = source)
+}
+
+adjustment_source <- function(dag, adjust) {
+  if (is.null(adjust)) {
+    return("smallest")
+  }
+  is_keyword <- identical(unname(adjust), "efficient") && !adjust %in% rownames(dag$arrows)
+  if (is_keyword) "efficient" else "adjust"
 }
 
 # The columns in a formula's terms and offsets, so not one that `- x` removes.
@@ -129,22 +144,8 @@ modelling_obstacle <- function(columns) {
 determined_doubts <- function(dag, predictors) {
   unlist(unname(Map(function(mediator, predictors) {
     causes <- predictors[dag$arrows[predictors, mediator]]
-    left <- unexplained_share(dag$columns[c(mediator, causes)])
+    values <- tested_values(dag$columns[c(mediator, causes)])
+    left <- if (is.double(values[[1]])) unexplained(values)[["share"]]
     if (isTRUE(left < least_own_variation)) determined_words(mediator, causes, left)
   }, names(predictors), predictors)))
-}
-
-# Of the first column's variance, by a linear regression on the others. NA if that is not possible.
-unexplained_share <- function(columns) {
-  values <- Map(testable_column, columns, names(columns), list(tested_rows(columns)))
-  if (!is.double(values[[1]]) || any(vapply(values, is.character, NA))) {
-    return(NA)
-  }
-  complete <- do.call(stats::complete.cases, unname(values))
-  if (sum(complete) < independence_limits$fewest) {
-    return(NA)
-  }
-  terms <- do.call(cbind, lapply(values, function(column) linear_terms(column[complete])))
-  fitted <- stats::.lm.fit(cbind(1, terms[, -1]), terms[, 1])
-  sum(fitted$residuals^2) / (nrow(terms) - fitted$rank) / stats::var(terms[, 1])
 }

@@ -23,6 +23,7 @@ adjustment_words <- function(fit) {
   identifies <- paste("identifies the", adjustment$effect, "effect in the DAG")
   reason <- switch(adjustment$source,
     smallest = paste("the smallest set that", identifies),
+    efficient = paste("a set chosen for its precision, which", identifies),
     natural = "a set that identifies the natural effects in the DAG",
     adjust = ,
     formula = paste("a set chosen by the analyst, which", identifies),

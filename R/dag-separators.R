@@ -11,7 +11,7 @@ moral_graph <- function(arrows, ends, given) {
 
 # The fewest of `allowed` that d-separate `from` and `to` together with `given`, or NULL if none
 # do. They are a minimum vertex cut, found by maximum flow without listing the separators. Of the
-# minimum cuts this is the one nearest `to`, which gives the most precise estimate (Rotnitzky and
+# minimum cuts this is the one nearest `to`, which is the most precise of them (Rotnitzky and
 # Smucler 2020).
 smallest_separator <- function(arrows, from, to, allowed, given = NULL) {
   moral <- moral_graph(arrows, c(from, to), given)
@@ -37,6 +37,13 @@ smallest_separator <- function(arrows, from, to, allowed, given = NULL) {
     room[pipes] <- room[pipes] - 1
     room[pipes[, 2:1, drop = FALSE]] <- room[pipes[, 2:1, drop = FALSE]] + 1
   }
+}
+
+# The members of `allowed` that `to` touches, directly or by way of variables that are not allowed.
+nearest_separator <- function(arrows, from, to, allowed, given) {
+  links <- moral_graph(arrows, c(from, to), given)
+  stops <- rownames(links) %in% c(from, allowed)
+  intersect(allowed, descendants(without_arrows(links, stops), to))
 }
 
 # Up to `most` of the minimal sets of `allowed` that d-separate two variables together with `given`.

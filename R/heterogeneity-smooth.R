@@ -13,7 +13,8 @@ smooth_effects <- function(fit, columns, at, effects, prob) {
 }
 
 # The splines get finer while the Bayesian information criterion says that the estimates need it,
-# as they do at a step.
+# as they do at a step. mgcv's penalised smooths were no more accurate, and `read_projection()`
+# needs a least-squares projection: its intervals do not allow for a penalty's bias.
 choose_smooth <- function(columns, at, estimate) {
   n <- nrow(columns)
   size <- min(n / 8, 150)

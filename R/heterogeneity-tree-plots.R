@@ -53,6 +53,8 @@ subgroupplot <- function(hmbart_obj, moderator_names = NULL, cp = 0.01, TE = FAL
   show_panels(Map(subgroup_panel, split_effects(data), leaves), plot_each, columns = 1)
 }
 
+# rpart.plot draws no ggplot, and ggdendro's places come without the node numbers that tie them to
+# the rules and intervals.
 tree_panel <- function(nodes) {
   is_leaf <- !is.na(nodes$subgroup)
   leaves <- nodes$node[is_leaf]

@@ -51,14 +51,12 @@ plot_dose_response <- function(fit, values = NULL, prob = 0.95, ...) {
     curve$value <- exposure_labels(fit$sample, exposure, values)
     ggplot2::geom_pointrange(colour = plot_colours[1], linewidth = 0.8)
   } else {
-    observed <- stats::quantile(
-      column[column >= min(values) & column <= max(values)], 0:300 / 300, type = 1
-    )
+    observed <- evenly_spread(sort(column[column >= min(values) & column <= max(values)]), 300)
     list(
       ggplot2::geom_ribbon(fill = plot_colours[1], alpha = 0.2),
       ggplot2::geom_line(colour = plot_colours[1], linewidth = 0.8),
       ggplot2::geom_rug(
-        ggplot2::aes(.data$value), data.frame(value = unname(observed)),
+        ggplot2::aes(.data$value), data.frame(value = observed),
         inherit.aes = FALSE, alpha = 0.2, na.rm = TRUE
       )
     )

@@ -24,7 +24,8 @@ out of it. Latent variables are never offered.
 }
 \details{
 The first set of each effect is the one that \code{\link[=dag_bayes_logit]{dag_bayes_logit()}} takes: the smallest, and among
-sets of that size the one nearest the outcome, which tends to give the most precise estimate.
+sets of that size the one nearest the outcome. A larger set is often more precise: see
+\code{adjust = "efficient"} there.
 A large DAG can have millions of minimal sets, so the list stops at 100 for each effect and says
 so. The first is the smallest of them all even then.
 }
