@@ -201,3 +201,8 @@ check_same_outcome <- function(outcomes) {
     ))
   }
 }
+
+# Unlike the package's other plots, CLRtools' are drawn as well as returned.
+show_plot <- function(plot) {
+  print(plot)
+}

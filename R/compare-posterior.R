@@ -138,8 +138,3 @@ plot_densities <- function(draws, prob, centre) {
       panel.spacing.x = ggplot2::unit(2, "lines"), plot.margin = ggplot2::margin(6, 18, 6, 18)
     )
 }
-
-# Unlike the package's other plots, CLRtools' are drawn as well as returned.
-show_plot <- function(plot) {
-  print(plot)
-}
