@@ -13,7 +13,9 @@
 #'   frames: see [imputed_data].
 #' @param exposure,outcome Column names.
 #' @param mediators The names of 1 to 12 columns, in causal order.
-#' @param covariates The names of the columns to adjust for.
+#' @param covariates The names of the columns to adjust for. One that only a formula names enters
+#'   the default models too, in the terms that the formula gives it. A column that was computed from
+#'   the exposure or a mediator is refused: write it as a term in `formulas`.
 #' @param formulas A list of two-sided formulas, each replacing the default model of the variable
 #'   on its left. By default a variable depends on the exposure, the earlier mediators, the
 #'   exposure's interaction with each of them, and the covariates; a `.` on the right stands for
@@ -25,7 +27,8 @@
 #'   [survival::Surv()] column Weibull, and any other number Gaussian.
 #' @param contrast `c(reference, exposed)`, in the exposure's own units or levels. By default the
 #'   second of two values is compared with the first, and a continuous exposure moves up by one
-#'   standard deviation from each person's own value.
+#'   standard deviation from each person's own value. An exposure with three to seven values, all
+#'   whole numbers, has a level for each, and by default the second is compared with the first.
 #' @param prior `NULL` for weakly informative priors that follow the data's scale, the result of
 #'   [priors()], or `"published"` for those of Gao and Albert's dental analysis, which are in the
 #'   data's units: normal with variance 1,000, inverse-gamma(0.001, 0.001) and
@@ -36,7 +39,7 @@
 #'   affects, and [check_dag()] and `summary()` test it against the data.
 #' @param horizon,measure For a survival outcome, the time at which it is compared, and whether by
 #'   the chance of `"survival"` or by the restricted mean survival time, `"rmst"`. [at_horizon()]
-#'   changes either afterwards.
+#'   changes either afterwards. If the times were time differences, `horizon` may be one.
 #' @param chains,iter,warmup The number of chains, the iterations of each, and how many of these are
 #'   warm-up: by default, half.
 #' @param prior_only Whether to draw from the priors alone.
@@ -72,23 +75,28 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
   prior <- resolve_prior(prior, published = dental_priors())
 
   check_data_frame(data)
+  formulas <- as_formula_list(formulas)
   named <- setdiff(formula_variables(formulas, data), c(exposure, mediators, outcome, covariates))
-  sample <- prepare_sample(data, exposure, mediators, outcome, c(covariates, named))
-  formulas <- model_formulas(ordered_formulas(exposure, mediators, outcome, covariates), formulas)
+  sample <- prepare_sample(data, exposure, mediators, outcome, c(covariates, named), contrast)
+  variables <- list(
+    exposure = unname(exposure), mediators = unname(mediators), outcome = unname(outcome),
+    covariates = unname(c(covariates, named))
+  )
+  check_derived_covariates(sample, data, variables)
+  added <- confounder_terms(formulas, named, c(exposure, mediators, outcome))
+  adjusted <- c(covariates, added$terms)
+  defaults <- ordered_formulas(exposure, mediators, outcome, adjusted, added$scope)
+  formulas <- model_formulas(defaults, formulas)
   dag <- if (!is.null(dag)) with_columns(read_dag(dag), data)
   doubts <- if (!is.null(dag)) {
     dag_doubts(dag, exposure, mediators, outcome, lapply(formulas, formula_predictors, data))
   }
   fit_regressions(
-    "throughline_ordered", sample,
-    variables = list(
-      exposure = unname(exposure), mediators = unname(mediators), outcome = unname(outcome),
-      covariates = unname(c(covariates, named))
-    ),
+    "throughline_ordered", sample, variables,
     contrast = resolve_contrast(sample, exposure, contrast),
     formulas = formulas, family = family, prior = prior,
     sampler = sampler, cores = cores, standardize = FALSE, doubts = doubts, dag = dag,
-    survival = resolve_survival(sample$data[[outcome]], horizon, measure)
+    survival = resolve_survival(sample, outcome, horizon, measure)
   )
 }
 
@@ -109,7 +117,7 @@ dental_priors <- function() {
   )
 }
 
-ordered_formulas <- function(exposure, mediators, outcome, covariates) {
+ordered_formulas <- function(exposure, mediators, outcome, covariates, scope = baseenv()) {
   responses <- c(mediators, outcome)
   formulas <- lapply(seq_along(responses), function(position) {
     earlier <- lapply(mediators[seq_len(position - 1)], as.name)
@@ -118,7 +126,7 @@ ordered_formulas <- function(exposure, mediators, outcome, covariates) {
       sum <- call("(", sum)
     }
     causes <- if (is.null(sum)) exposure else call("*", as.name(exposure), sum)
-    regression_formula(responses[[position]], c(list(causes), covariates))
+    regression_formula(responses[[position]], c(list(causes), covariates), scope)
   })
   stats::setNames(formulas, responses)
 }

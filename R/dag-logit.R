@@ -66,7 +66,9 @@ dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "d
   question <- dag_question(dag, unname(exposure), unname(outcome))
   plan <- plan_models(dag, question, effect, adjust, formulas, data)
   variables <- plan$variables
-  sample <- rlang::inject(prepare_sample(data, !!!variables))
+  sample <- rlang::inject(prepare_sample(data, !!!variables, contrast = contrast))
+  held <- setdiff(variables$covariates, plan$adjustment$mediators)
+  check_derived_covariates(sample, data, variables, held)
   check_binary_outcome(sample, variables$outcome)
   is_controlled <- !is.null(plan$adjustment$obstacle)
   if (is_controlled) {

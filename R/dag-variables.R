@@ -104,7 +104,7 @@ fit_analysis <- function(fit) {
 with_columns <- function(dag, data) {
   check_data_frame(data)
   check_dag_in_data(dag, data)
-  columns <- pick_columns(data, measured_variables(dag))
+  columns <- lapply(pick_columns(data, measured_variables(dag)), bare_column)
   dag$columns <- if (inherits(data, "data.table")) rlang::duplicate(columns) else columns
   dag
 }

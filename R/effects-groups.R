@@ -56,10 +56,7 @@ resolve_grouping <- function(fit, by) {
     )
   }
   if (has_cuts) {
-    cuts <- by[[1]]
-    if (inherits(cuts, c("Date", "POSIXt"))) {
-      cuts <- plain_column(in_sample_units(fit$sample, name, cuts), name)
-    }
+    cuts <- as_sample_numbers(fit$sample, name, by[[1]])
     check_cuts(cuts, column, name)
     cut_grouping(fit, name, cuts, digits = 15)
   } else if (is.factor(column) || length(values) <= 5) {
@@ -145,7 +142,7 @@ moderation_doubts <- function(fit, name) {
   }
   causes <- c(fit$variables$exposure, fit$variables$mediators)
   terms <- unlist(lapply(completed_fits(fit)[[1]]$models, function(model) {
-    attr(stats::terms(model$formula), "term.labels")
+    attr(stats::terms(model$formula, allowDotAsName = TRUE), "term.labels")
   }))
   moderates <- function(term) {
     used <- all.vars(str2lang(term))

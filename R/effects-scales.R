@@ -105,7 +105,9 @@ outcome_words <- function(fit) {
     return(paste0(scale, " (", fit$variables$outcome, ")"))
   }
   event <- if (scale == "risk") event_level(fit)
-  paste(scale, "of", paste(c(fit$variables$outcome, event), collapse = " = "))
+  words <- paste(scale, "of", paste(c(fit$variables$outcome, event), collapse = " = "))
+  unit <- if (scale == "mean") fit$sample$units[[fit$variables$outcome]]
+  if (is.null(unit)) words else paste0(words, " (", if (unit == "dates") "days" else unit, ")")
 }
 
 is_survival_fit <- function(fit) {

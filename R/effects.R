@@ -155,6 +155,7 @@ resolve_fixed_mediator <- function(fit, type, at) {
       "Say in {.arg at} which value {.var {name}} is to be fixed at.", "throughline_error_argument"
     )
   }
+  at <- as_sample_numbers(fit$sample, name, at)
   if (!is.null(choices)) {
     values <- fit$sample$pairs[[name]] %||% choices
     position <- if (is.null(at)) 1 else if (is.atomic(at)) contrast_positions(at, choices, values)
@@ -178,9 +179,14 @@ effects_heading <- function(fit, type, scale, population, at) {
   paste0(
     if (type == "means") paste("The", outcome_words(fit)) else "Effects as ",
     if (type != "means") scale_words(fit, scale),
-    if (!is.null(at)) paste0(", with ", fit$variables$mediators, " fixed at ", number_text(at)),
+    if (!is.null(at)) paste(", with", fit$variables$mediators, "fixed at", fixed_words(fit, at)),
     ", averaged over ", people_words(population)
   )
+}
+
+fixed_words <- function(fit, at) {
+  unit <- fit$sample$units[[fit$variables$mediators]]
+  if (is.null(unit)) number_text(at) else format_in_units(at, unit)
 }
 
 people_words <- function(population) {

@@ -77,6 +77,19 @@ moderator_columns <- function(fit, names = NULL) {
 
 unmodelled_columns <- function(fit, names) {
   variables <- fit$variables
+  lacking <- setdiff(names, names(fit$data))
+  if (length(lacking) > 0) {
+    nearest <- nearest_name(lacking[1], names(fit$data))
+    stop_input(c(
+      "The fit has no {cli::qty(lacking)}column{?s} {.var {lacking}}: it keeps those that it
+       analysed.",
+      i = if (length(nearest) > 0) "Did you mean {.var {nearest}}?",
+      i = "To read it by other columns, give it the data again with {.code fit$data <- data}."
+    ))
+  }
+  if (nrow(fit$data) != fit$sample$n_given) {
+    stop_input("{.code fit$data} must have the {fit$sample$n_given} rows that the fit was given.")
+  }
   sample <- suppressMessages(prepare_sample(
     fit$data[fit$sample$rows, , drop = FALSE], variables$exposure, NULL, variables$outcome, names
   ))

@@ -77,6 +77,7 @@ weighted_means <- function(fit, data, weights) {
   storage.mode(weights) <- "double"
   sums <- run_on_people("weighted_sums", fit, data, weights = weights)
   means <- Map(as_worlds, sums, list(fit$scales$outcome), colSums(weights))
+  means <- Map(`+`, means, crossprod(weights, people_trend(fit, "outcome", data)))
   stats::setNames(means, colnames(weights))
 }
 
@@ -92,7 +93,9 @@ group_means.throughline_hmbart <- function(fit, groups, worlds, population = FAL
     "group_means", fit, fit$sample$data[unlist(groups, use.names = FALSE), , drop = FALSE],
     sizes = unname(lengths(groups)), bootstrap = population, seed = fit$sampler$seed
   )
-  means <- lapply(means, function(own) as_worlds(own, fit$scales$outcome)[, worlds, drop = FALSE])
+  means <- Map(function(own, rows) {
+    as_worlds(own, fit$scales$outcome)[, worlds, drop = FALSE] + group_trend(fit, rows, population)
+  }, means, groups)
   stats::setNames(means, names(groups))
 }
 

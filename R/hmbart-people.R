@@ -1,5 +1,5 @@
-# People as the core takes them. `coding` is a fit, or its `variables`, `sample`, `contrast` and
-# `scales`.
+# People as the core takes them. `coding` is a fit, or its `variables`, `sample`, `contrast`,
+# `scales` and `differences`.
 #
 # x          people x columns, in the data's units; a factor has a 0/1 column for each level
 # covariate  for each column, the number of its covariate, from 0
@@ -40,14 +40,16 @@ check_forest_variables <- function(sample, variables, method) {
   }
 }
 
-variable_scales <- function(sample, variables) {
+variable_scales <- function(sample, variables, x) {
   lapply(role_columns(variables), function(name) {
     column <- sample$data[[name]]
     levels <- max(nlevels(column), length(sample$levels[[name]]))
     if (levels > 0) {
       list(levels = levels, centre = 0, sd = 1)
     } else {
-      list(levels = 0, centre = mean(column), sd = stats::sd(column))
+      trend <- if (name != variables$exposure) covariate_trend(x, column)
+      sd <- stats::sd(column - trend_values(trend, x))
+      c(list(levels = 0, centre = mean(column), sd = sd), if (!is.null(trend)) list(trend = trend))
     }
   })
 }
@@ -58,10 +60,12 @@ in_units <- function(standardised, scale) {
 
 code_people <- function(coding, data) {
   columns <- role_columns(coding$variables)
+  covariates <- code_covariates(data[coding$variables$covariates])
   code <- function(role, column = data[[columns[[role]]]]) {
     scale <- coding$scales[[role]]
     if (!is.null(column)) {
-      (as_codes(coding$sample, columns[[role]], column) - scale$centre) / scale$sd
+      codes <- as_codes(coding$sample, columns[[role]], column)
+      (codes - trend_values(scale$trend, covariates$x) - scale$centre) / scale$sd
     }
   }
   variables <- lapply(stats::setNames(nm = model_roles), function(role) {
@@ -71,7 +75,7 @@ code_people <- function(coding, data) {
   exposure <- data[[columns[["exposure"]]]] %||%
     coding$sample$data[[columns[["exposure"]]]][rep(1, nrow(data))]
   arms <- lapply(exposure_arms(coding$contrast, exposure), code, role = "exposure")
-  c(code_covariates(data[coding$variables$covariates]), variables, list(arms = arms))
+  c(with_differences(covariates, coding[["differences"]]), variables, list(arms = arms))
 }
 
 code_covariates <- function(data) {

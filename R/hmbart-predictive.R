@@ -22,6 +22,9 @@ pointwise.throughline_hmbart <- function(fit, quantity, response, data, draws, s
   means <- run_on_people("fitted_draws", fit, data, response = role, draws = draws - 1)
   scale <- fit$scales[[role]]
   means <- in_units(means, scale)
+  if (!is.null(scale$trend)) {
+    means <- means + rep(people_trend(fit, role, data), each = nrow(means))
+  }
   if (quantity == "mean") {
     return(means)
   }

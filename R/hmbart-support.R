@@ -3,8 +3,11 @@
 support_doubts <- function(coding, model) {
   variables <- coding$variables
   causes <- c(variables$exposure, variables$covariates)
-  # The mediator is standardised, so this is the share of its variance that is left.
-  left <- if (coding$scales$mediator$levels == 0) mean(model$sigma$mediator^2)
+  scale <- coding$scales$mediator
+  left <- if (scale$levels == 0) {
+    total <- stats::var(coding$sample$data[[variables$mediators]])
+    mean((scale$sd * model$sigma$mediator)^2) / total
+  }
   c(
     if (isTRUE(left < least_own_variation)) determined_words(variables$mediators, causes, left),
     thin_cell_doubt(coding, variables$mediators),

@@ -45,7 +45,7 @@
 #'     effect `NDE` and the natural indirect effect `NIE`, and their 95% limits (`.l`, `.u`);
 #'   * `p_effects`: the mean of those estimates, with their 2.5% and 97.5% quantiles. These show
 #'     the spread between people. For a credible interval of the mean, use [mediation_effects()];
-#'   * `data` and `X_name`.
+#'   * `data`, with the columns that were analysed and no others, and `X_name`.
 #'
 #'   It also has `propensity`, each analysed person's expected exposure. With three or more levels
 #'   that is the chance of the later of the two compared levels, given one of them. With
@@ -102,16 +102,19 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   }
   settings$seed <- resolve_seed(seed)
   check_column_names(variables$mediators, "mediator", single = TRUE)
-  sample <- rlang::inject(prepare_sample(data, !!!unname(variables)))
+  sample <- rlang::inject(prepare_sample(data, !!!unname(variables), contrast = contrast))
   check_forest_variables(sample, variables, settings$method)
+  check_derived_covariates(sample, data, variables)
   dag <- if (!is.null(dag)) with_columns(read_dag(dag), data)
   doubts <- c(sample$doubts, if (!is.null(dag)) rlang::inject(dag_doubts(dag, !!!variables)))
   contrast <- resolve_contrast(sample, variables$exposure, contrast)
   coding <- list(variables = variables, sample = sample, contrast = contrast)
-  coding$scales <- variable_scales(sample, variables)
+  covariates <- code_covariates(sample$data[variables$covariates])
+  mention_aliased_covariates(covariates, variables$covariates)
+  coding$scales <- variable_scales(sample, variables, covariates$x)
+  coding$differences <- covariate_differences(covariates$x)
   people <- code_people(coding, sample$data)
   settings <- complete_settings(settings, people)
-  mention_aliased_covariates(people, variables$covariates)
 
   scores <- if (!is.null(settings$candidates)) cross_validate(people, settings)
   settings$tuning <- chosen_tuning(settings$tuning, scores)
@@ -130,12 +133,19 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
       support_doubts(coding, model)
     ),
     dag = dag,
-    data = as.data.frame(data), X_name = variables$covariates,
+    data = analysed_columns(data, sample), X_name = variables$covariates,
     h_effects = align_rows(sample, published), p_effects = spread_between_people(published),
     effects = effects, propensity = in_units(propensity, coding$scales$exposure),
-    model = model, scales = coding$scales, tuning = settings$tuning, shrinkage = shrinkage,
-    cross_validation = scores, cores = settings$cores
+    model = model, scales = coding$scales, differences = coding$differences,
+    tuning = settings$tuning, shrinkage = shrinkage, cross_validation = scores,
+    cores = settings$cores
   )
+}
+
+# Fits are shared, and the other columns may hold names.
+analysed_columns <- function(data, sample) {
+  columns <- lapply(pick_columns(data, intersect(names(data), names(sample$data))), bare_column)
+  `row.names<-`(new_frame(rlang::duplicate(columns), nrow(data)), sample$row_names)
 }
 
 fit_model <- function(people, settings) {

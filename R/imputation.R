@@ -1,8 +1,14 @@
 #' Multiply imputed data
 #'
 #' In place of a data frame, [bayes_med_ordered()], [hmbart()] and [dag_bayes_logit()] take a `mids`
-#' object from the mice package, or a list of completed data frames. They fit each one and pool the
-#' draws, so that the intervals include the uncertainty about the missing values.
+#' object from the mice package, a list of completed data frames, or one data frame in which they
+#' are stacked. They fit each one and pool the draws, so that the intervals include the uncertainty
+#' about the missing values.
+#'
+#' A stack is known by its column `.imp` (mice), `Imputation_` (SPSS), `_Imputation_` (SAS) or
+#' `_mi_m` (Stata, in the style `flong` or `mlong`). Rows numbered 0 are the data before imputation,
+#' and are not analysed. Results for each person are in the order of `.id` or `_mi_id`, and
+#' otherwise in that of the first imputation.
 #'
 #' The imputation model should hold every variable of the analysis, the outcome included, and the
 #' interactions that the analysis has. Pooled draws give intervals that are too narrow if there are
@@ -28,11 +34,6 @@
 #' bayes_med_ordered(imputed, "ses", "ohi", "dmftd", iter = 500, seed = 1)
 #' @name imputed_data
 NULL
-
-is_imputed <- function(data) {
-  inherits(data, "mids") ||
-    (is.list(data) && !is.data.frame(data) && any(vapply(data, is.data.frame, NA)))
-}
 
 # Calls `fitter` on each completed data frame. `arguments` include `data`, `seed` and `contrast`.
 pool_imputations <- function(fitter, arguments) {
@@ -61,33 +62,6 @@ pool_imputations <- function(fitter, arguments) {
   pooled <- new_pooled_fit(fits, seed)
   warn_of_doubts(pooled$doubts)
   pooled
-}
-
-completed_data <- function(data) {
-  if (inherits(data, "mids")) {
-    if (!rlang::is_installed("mice")) {
-      stop_input("Install the mice package to analyse a {.cls mids} object.")
-    }
-    data <- mice::complete(data, "all")
-  }
-  frames <- vapply(data, is.data.frame, NA)
-  if (!all(frames)) {
-    stop_input("Element {which(!frames)[1]} of the list in {.arg data} is not a data frame.")
-  }
-  if (length(data) < 2) {
-    stop_input(c(
-      "{.arg data} holds one imputation, which cannot show how uncertain the missing values are.",
-      i = "Impute several times, or pass the data frame itself."
-    ))
-  }
-  rows <- vapply(data, nrow, 0)
-  if (any(rows != rows[1])) {
-    stop_input(c(
-      "The data frames in {.arg data} have {.val {unique(rows)}} rows.",
-      i = "A list must hold imputations: the same people in the same order."
-    ))
-  }
-  data
 }
 
 # The fit, and the package's warnings and messages on the way to it.

@@ -12,6 +12,9 @@ plain_column <- function(column, name) {
   if (inherits(column, c("Date", "POSIXt"))) {
     return(as.double(column) / if (inherits(column, "POSIXt")) 86400 else 1)
   }
+  if (inherits(column, "integer64")) {
+    return(integer64_numbers(column))
+  }
   check_column_type(column, name)
   if (is.factor(column)) {
     blank <- is_blank(levels(column), name)
@@ -24,6 +27,30 @@ plain_column <- function(column, name) {
   } else {
     as.double(column)
   }
+}
+
+# Without bit64 loaded, as after `readRDS()`, `as.double()` would read the bits as a double's.
+integer64_numbers <- function(column) {
+  bytes <- writeBin(as.vector(unclass(column)), raw(), endian = "little")
+  words <- readBin(bytes, "integer", length(bytes), size = 2, signed = FALSE, endian = "little")
+  words <- matrix(words, 4)
+  high <- words[3, ] + 2^16 * (words[4, ] - 2^16 * (words[4, ] >= 2^15))
+  numbers <- 2^32 * high + (words[1, ] + 2^16 * words[2, ])
+  replace(numbers, numbers == -2^63, NA)
+}
+
+# A copy to keep in a fit: the values and their type, without names or notes.
+bare_column <- function(column) {
+  if (inherits(column, "POSIXlt")) {
+    column <- as.POSIXct(column)
+  }
+  kept <- c("class", "levels", "units", "tzone", "labels", "na_values", "na_range", "type", "dim")
+  if (!all(names(attributes(column)) %in% kept)) {
+    headings <- colnames(column)
+    attributes(column) <- attributes(column)[names(attributes(column)) %in% kept]
+    dimnames(column) <- if (!is.null(headings)) list(NULL, headings)
+  }
+  column
 }
 
 check_column_type <- function(column, name) {
@@ -120,15 +147,16 @@ missing_codes <- local({
 })
 
 # Such numbers, when they lie far from all the others, are probably codes for "missing".
-missing_code_doubt <- function(column, name, range) {
+missing_code_doubt <- function(column, name, range, rows) {
   for (extreme in range[range %in% missing_codes]) {
     is_code <- abs(column - extreme) < abs(extreme) / 4 & column %in% missing_codes
     others <- if (all(is_code)) c(0, 0) else range(column[!is_code])
     if (diff(others) > 0 && min(abs(others - extreme)) > 3 * diff(others)) {
       codes <- vapply(sort(unique(column[is_code])), big_number, "")
       return(doubt("missing_code", c(
-        "{.var {name}} is {.or {codes}} in {sum(is_code)} row{?s}, far from its other values.",
-        "If that is a code for a missing value, set it to {.code NA}."
+        "{.var {name}} is {.or {codes}} in {sum(is_code)} row{?s}, far from its other values:",
+        "see {row_words(rows[is_code])}. If that is a code for a missing value, set it to",
+        "{.code NA}."
       )))
     }
   }

@@ -4,6 +4,7 @@
 #            value against that value plus `shift`)
 # reference  with `exposed`: text for a factor, numbers for a numeric column, `NULL` for a shift
 # label      ready to print
+# beyond     of a shift: the share of people whom it takes past the largest value in the data
 resolve_contrast <- function(sample, exposure, contrast) {
   # Later imputations are given the first one's shift.
   if (inherits(contrast, "throughline_resolved_contrast")) {
@@ -14,14 +15,45 @@ resolve_contrast <- function(sample, exposure, contrast) {
     contrast <- check_contrast(contrast)
   }
   if (is.factor(column) || !is.null(sample$levels[[exposure]])) {
-    return(level_contrast(sample, exposure, contrast))
+    return(level_contrast(sample, exposure, as_sample_numbers(sample, exposure, contrast)))
   }
   if (is.null(contrast)) {
-    shift <- stats::sd(column)
-    label <- paste0(exposure, " + ", format_values(signif(shift, 3)), " (one SD) vs as observed")
-    return(new_contrast("shift", label, shift = shift))
+    return(shift_contrast(column, exposure, sample$units[[exposure]]))
   }
   value_contrast(sample, exposure, contrast)
+}
+
+most_level_codes <- 7
+
+# A few whole numbers may be codes, with no meaning in their spacing, so no line is drawn through
+# them unless the contrast asks for a value that lies between or beyond them.
+are_level_codes <- function(column, contrast) {
+  is_few <- function(values) length(values) <= most_level_codes && all(values == round(values))
+  if (!is.double(column) || is.list(contrast) || !is_few(unique(utils::head(column, 100)))) {
+    return(FALSE)
+  }
+  codes <- unique(column)
+  is_few(codes) && length(codes) > 2 && length(column) >= 5 * length(codes) &&
+    (!is.numeric(contrast) || all(plain_column(contrast, "contrast") %in% codes))
+}
+
+codes_as_levels <- function(column) {
+  codes <- sort(unique(column))
+  new_factor(match(column, codes), format_values(codes))
+}
+
+shift_contrast <- function(column, exposure, unit) {
+  shift <- stats::sd(column)
+  beyond <- mean(column > max(column) - shift)
+  if (beyond > 0.2) {
+    warn_throughline(c(
+      "One SD more takes {round(100 * beyond)}% of people beyond the range of {.var {exposure}} in
+       the data, so their effects are extrapolated.",
+      i = "Compare two values within it, with {.code contrast = c(reference, exposed)}."
+    ), "throughline_extrapolation")
+  }
+  label <- paste0(exposure, " + ", format_step(shift, unit), " (one SD) vs as observed")
+  c(new_contrast("shift", label, shift = shift), beyond = beyond)
 }
 
 new_contrast <- function(kind, label, values = NULL, shift = NULL) {
@@ -35,6 +67,9 @@ contrast_label <- function(exposure, text) {
 check_contrast <- function(contrast) {
   if (!is.atomic(contrast) || length(contrast) != 2 || anyNA(contrast)) {
     stop_argument("contrast", "two values of the exposure, c(reference, exposed)", contrast)
+  }
+  if (inherits(contrast, "integer64")) {
+    contrast <- stats::setNames(integer64_numbers(contrast), names(contrast))
   }
   if (identical(names(contrast), c("exposed", "reference"))) {
     contrast <- rev(contrast)
@@ -51,7 +86,14 @@ check_distinct <- function(values) {
 level_contrast <- function(sample, exposure, contrast) {
   text <- sample$levels[[exposure]] %||% levels(sample$data[[exposure]])
   values <- sample$pairs[[exposure]] %||% text
-  if (is.null(contrast) && length(text) > 2) {
+  codes <- level_codes(sample$data, exposure)
+  if (is.null(contrast) && length(text) > 2 && identical(text, format_values(codes))) {
+    inform_throughline(c(
+      "The exposure {.var {exposure}} has only the values {text}, so each is a level of its own. The
+       effects compare {text[2]} with {text[1]}.",
+      i = "Choose others as in {.code contrast = c({text[1]}, {text[length(text)]})}."
+    ), "throughline_message_categories")
+  } else if (is.null(contrast) && length(text) > 2) {
     stop_input(c(
       "The exposure {.var {exposure}} has {length(text)} levels: {.val {text}}.",
       i = "Choose the reference and the exposed level, as in
@@ -61,12 +103,13 @@ level_contrast <- function(sample, exposure, contrast) {
   if (is.null(contrast) && exposure %in% sample$unordered) {
     stop_unordered(exposure, text, "is exposed", "Or use {.code contrast = c(reference, exposed)}.")
   }
-  position <- if (is.null(contrast)) 1:2 else contrast_positions(contrast, text, values)
+  position <- if (is.null(contrast)) 1:2 else contrast_positions(contrast, text, codes %||% values)
   if (anyNA(position)) {
     stop_input(c(
       "{.arg contrast} holds {.val {as.vector(contrast)[is.na(position)]}}, which the exposure
        {.var {exposure}} never takes in the rows used.",
-      i = "Its values are {.val {text}}."
+      i = "Its values are {.val {text}}.",
+      i = if (!is.null(codes) && !identical(text, format_values(codes))) "Their codes are {codes}."
     ))
   }
   check_distinct(position)
@@ -74,13 +117,10 @@ level_contrast <- function(sample, exposure, contrast) {
 }
 
 contrast_positions <- function(contrast, text, values) {
-  if (is.double(values) && (is.numeric(contrast) || is.logical(contrast))) {
-    position <- match(as.double(contrast), values)
-    if (!anyNA(position)) {
-      return(position)
-    }
-  }
-  match_levels(contrast, text)
+  is_numbers <- is.double(values) && (is.numeric(contrast) || is.logical(contrast))
+  position <- if (is_numbers) match(as.double(contrast), values) else rep(NA, length(contrast))
+  named <- match_levels(contrast, text)
+  if (sum(is.na(named)) < sum(is.na(position))) named else position
 }
 
 value_contrast <- function(sample, exposure, contrast) {
@@ -90,14 +130,16 @@ value_contrast <- function(sample, exposure, contrast) {
   }
   check_distinct(values)
   range <- range(sample$data[[exposure]])
+  unit <- sample$units[[exposure]]
   if (any(values < range[1] | values > range[2])) {
     warn_throughline(
       "{.arg contrast} lies outside the range of {.var {exposure}} in the data
-       ({paste(format_values(range), collapse = ' to ')}), so the effects are extrapolated.",
+       ({paste(format_in_units(range, unit), collapse = ' to ')}), so the effects are
+       extrapolated.",
       "throughline_extrapolation"
     )
   }
-  text <- if (is.numeric(contrast)) format_values(values) else format(contrast)
+  text <- if (identical(unit, "dates")) format(contrast) else format_in_units(values, unit)
   new_contrast("values", contrast_label(exposure, text), values)
 }
 

@@ -15,7 +15,7 @@ prepare_newdata <- function(sample, newdata, columns) {
     if (inherits(known, "Surv")) {
       settle_survival(column, name, "outcome", people$rows)$values
     } else if (is.factor(known)) {
-      as_known_levels(column, original, name, known)
+      as_known_levels(column, original, name, known, level_codes(sample$data, name))
     } else {
       as_known_numbers(sample, column, name, people$rows)
     }
@@ -25,27 +25,19 @@ prepare_newdata <- function(sample, newdata, columns) {
   people
 }
 
-in_sample_units <- function(sample, name, column) {
-  known <- sample$units[[name]] %||% "plain numbers"
-  given <- time_unit(column) %||% "plain numbers"
-  if (xor(known == "dates", given == "dates")) {
-    stop_input("{.var {name}} must be given as {known}, as in the data that were fitted.")
-  }
-  if (inherits(column, "difftime") && known != "plain numbers") {
-    units(column) <- known
-  }
-  column
-}
-
 # The position of each value among the levels, whatever its letter case or spacing.
 match_levels <- function(values, levels) {
   match(text_key(as.character(values)), text_key(levels))
 }
 
-as_known_levels <- function(column, original, name, known) {
+as_known_levels <- function(column, original, name, known, codes) {
   values <- unique(column)
-  text <- value_labels(original, values) %||% as.character(values)
+  labels <- value_labels(original, values)
+  text <- labels %||% as.character(values)
   position <- match_levels(text, levels(known))
+  if (is.double(values) && !is.null(codes) && (is.null(labels) || anyNA(position))) {
+    position <- match(values, codes)
+  }
   if (anyNA(position)) {
     position <- match_levels(values, levels(known))
   }

@@ -23,7 +23,7 @@ settle_column <- function(column, original, name, role, rows) {
     check_varies(settled, name, role)
     mention_reversal(settled$levels, name, role)
     settled$doubt <- settled$doubt %||% rare_value_doubt(settled, name) %||%
-      stray_value_doubt(settled$values, name)
+      stray_value_doubt(settled$values, name, rows)
   }
   settled
 }
@@ -76,7 +76,7 @@ rare_value_doubt <- function(settled, name) {
 }
 
 # A few slips would otherwise turn a binary variable's model into a continuous one's, in silence.
-stray_value_doubt <- function(column, name) {
+stray_value_doubt <- function(column, name, rows) {
   if (!is.numeric(column) || length(unique(utils::head(column, 100))) > 4) {
     return(NULL)
   }
@@ -87,7 +87,7 @@ stray_value_doubt <- function(column, name) {
     doubt("stray_value", c(
       "{.var {name}} is {.or {format_values(values[!is_stray])}} in all but",
       "{sum(counts[is_stray])} row{?s}, where it is {.or {format_values(values[is_stray])}}, so it",
-      "is not taken as binary.",
+      "is not taken as binary: see {row_words(rows[column %in% values[is_stray]])}.",
       "Correct any slip, and set any code for a missing value to {.code NA}."
     ))
   }
@@ -158,19 +158,19 @@ settle_numbers <- function(column, original, name, rows) {
     levels <- value_labels(original, range) %||% format_values(range)
     return(list(values = column, pair = range, levels = levels))
   }
-  list(values = column, doubt = missing_code_doubt(column, name, range))
+  show <- function(values) format_in_units(values, time_unit(original))
+  list(
+    values = column,
+    doubt = missing_code_doubt(column, name, range, rows) %||%
+      wild_cell_doubt(column, name, range, rows, show)
+  )
 }
 
 settle_survival <- function(column, name, role, rows) {
   if (role != "outcome") {
     stop_input("The {role} {.var {name}} is a survival time, which only the outcome can be.")
   }
-  check_numbers(unclass(column)[, "time"], name, rows)
-  list(values = column)
-}
-
-# Short, unless that would make two numbers look the same.
-format_values <- function(numbers) {
-  text <- vapply(numbers, format, "", digits = 7, scientific = 4)
-  if (anyDuplicated(text)) vapply(numbers, format, "", digits = 17) else text
+  times <- unclass(column)[, "time"]
+  range <- check_numbers(times, name, rows)
+  list(values = column, doubt = wild_cell_doubt(times, name, range, rows))
 }

@@ -1,14 +1,16 @@
 # The one way from a user's data frame to the rows that are analysed.
 #
-# data       the used columns under the user's names: doubles, factors, or a `Surv` outcome
-# rows       their row numbers among the `n_given` rows, which have the `row_names` (or `NULL`)
+# data       the used columns under the user's names: doubles, factors, or a `Surv` outcome.
+#            `R/input-forms.R` has the way back to the user's types.
+# rows       their row numbers among the `n_given` rows, which have the `row_names` if those
+#            are numbers. Text is often people's names, and fits are shared.
 # missing    the number of missing values in each column, wholly empty rows aside
 # levels     the two values, as text, of each two-valued exposure, mediator or outcome, event second
 # pairs      the two numbers of each two-valued numeric column
 # units      of each date or time difference
 # unordered  the exposure's name if it came as text that does not tell which value is exposed
 # doubts     from `doubt()`
-prepare_sample <- function(data, exposure, mediators, outcome, covariates) {
+prepare_sample <- function(data, exposure, mediators, outcome, covariates, contrast = NULL) {
   check_data_frame(data)
   roles <- column_roles(exposure, mediators, outcome, covariates)
   given <- pick_columns(data, names(roles))
@@ -27,11 +29,18 @@ prepare_sample <- function(data, exposure, mediators, outcome, covariates) {
       "throughline_message_constant"
     )
   }
-  sample$data <- new_frame(field("values"), length(sample$rows))
+  values <- field("values")
+  units <- Filter(Negate(is.null), lapply(given, time_unit))
+  if (is.null(units[[exposure]]) && are_level_codes(values[[exposure]], contrast)) {
+    values[[exposure]] <- codes_as_levels(values[[exposure]])
+  }
+  forms <- Filter(Negate(is.null), Map(column_form, given, values, list(sample$rows)))
+  sample$data <- structure(new_frame(values, length(sample$rows)), forms = if (length(forms)) forms)
+  sample["row_names"] <- list(if (is.integer(sample$row_names)) sample$row_names)
   c(sample, list(
     levels = field("levels")[intersect(names(field("levels")), c(exposure, mediators, outcome))],
     pairs = field("pair"),
-    units = Filter(Negate(is.null), lapply(given, time_unit)),
+    units = units,
     unordered = intersect(names(field("unordered")), exposure),
     doubts = unlist(unname(field("doubt")))
   ))
@@ -85,14 +94,6 @@ report_missing <- function(missing, n_dropped, n_rows) {
     "Dropped {big_number(n_dropped)} of {big_number(n_rows)} rows for missing values in {counts}.",
     "throughline_message_missing"
   )
-}
-
-time_unit <- function(column) {
-  if (inherits(column, c("Date", "POSIXt"))) {
-    "dates"
-  } else if (inherits(column, "difftime")) {
-    units(column)
-  }
 }
 
 # A column as doubles: 0 and 1 if it has two values, 0 to k - 1 for a factor, else itself. `column`

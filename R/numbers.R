@@ -21,3 +21,9 @@ number_text <- function(values) {
 big_number <- function(number) {
   format_plain(number, big.mark = ",", scientific = FALSE, trim = TRUE)
 }
+
+# Short, unless that would make two numbers look the same.
+format_values <- function(numbers) {
+  text <- vapply(numbers, format_plain, "", digits = 7, scientific = 4)
+  if (anyDuplicated(text)) vapply(numbers, format_plain, "", digits = 17) else text
+}

@@ -4,7 +4,10 @@ regression_doubts <- function(fit) {
   if (fit$sampler$prior_only) {
     return(NULL)
   }
-  checks <- list(aliased_doubt, separation_doubt, divergence_doubt, determined_doubt, domain_doubt)
+  checks <- list(
+    aliased_doubt, separation_doubt, divergence_doubt, determined_doubt, domain_doubt,
+    small_groups_doubt
+  )
   by_model <- lapply(unname(fit$models), \(model) lapply(checks, \(check) check(model, fit)))
   unlist(c(
     by_model, small_cell_doubt(fit), arm_overlap_doubt(fit), explosion_doubt(fit),

@@ -113,10 +113,14 @@ new_family <- function(name, sample, response, survival) {
   problem <- range_problem(name, column, !is.null(sample$levels[[response]]))
   if (!is.null(problem)) {
     usual <- stats::setNames(list(default_family(response, sample)), response)
+    is_usual <- usual[[1]] == name
     stop_input(c(
       "{.var {response}} cannot have the {regression_families[[name]]$label} family: {problem}.",
-      i = "Correct the column, or give it another family, as in
-           {.code family = {deparse1(usual)}}."
+      i = if (!is_usual) {
+        "Correct the column, or give it another family, as in {.code family = {deparse1(usual)}}."
+      } else if (name == "ordinal") {
+        "Merge some levels, or give them scores as {.code as.integer(x)} does."
+      }
     ))
   }
   switch(name,
@@ -135,7 +139,7 @@ most_ordinal_levels <- 50
 range_problem <- function(name, column, two_valued) {
   values <- regression_families[[name]]$values
   if (xor(values == "times", inherits(column, "Surv"))) {
-    return("a `Surv()` column and the Weibull family go together")
+    return(if (values == "times") "it is not a `Surv()` column" else "it is a survival time")
   }
   if (is.factor(column) && !two_valued && values %in% c("numbers", "counts")) {
     return("it holds categories, not numbers")
@@ -156,7 +160,7 @@ count_problem <- function(name, column) {
   } else if (max(column) > 1e7) {
     "it holds counts above 10,000,000"
   } else if (name == "hurdle" && (min(column) > 0 || max(column) < 2)) {
-    "a hurdle needs zeros, and counts above one"
+    if (min(column) > 0) "it has no zeros" else "it has no counts above one"
   }
 }
 
@@ -164,7 +168,7 @@ survival_problem <- function(times) {
   if (any(times[, "time"] <= 0)) {
     "some times are zero or less; give those who left at once a small time, such as half a day"
   } else if (!any(times[, "status"] == 1)) {
-    "every time is censored"
+    "every time in the rows used is censored; check the events given to `Surv()`"
   }
 }
 

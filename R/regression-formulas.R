@@ -2,10 +2,10 @@
 # any column name is safe in them.
 
 # `predictors` are column names or expressions.
-regression_formula <- function(response, predictors) {
+regression_formula <- function(response, predictors, scope = baseenv()) {
   terms <- lapply(predictors, function(term) if (is.character(term)) as.name(term) else term)
   right <- Reduce(function(sum, term) call("+", sum, term), terms) %||% 1
-  rlang::new_formula(as.name(response), right, baseenv())
+  rlang::new_formula(as.name(response), right, scope)
 }
 
 # The user's `formulas` as a list named by response.
@@ -21,7 +21,7 @@ as_formula_list <- function(formulas) {
   if (anyDuplicated(responses)) {
     stop_formula("There are two formulas for {.var {responses[duplicated(responses)][1]}}.")
   }
-  stats::setNames(as.list(formulas), responses)
+  stats::setNames(lapply(formulas, with_plain_terms), responses)
 }
 
 formula_response <- function(formula) {
@@ -35,28 +35,49 @@ formula_response <- function(formula) {
 }
 
 # The columns that the formulas name. A name that `data` lacks is a constant, such as a spline's
-# degrees of freedom, if it is a short vector where the formula was written and is no term itself.
+# degrees of freedom, if it is no term itself and is, where the formula was written, a short vector,
+# a list of settings or the user's own function.
 formula_variables <- function(formulas, data = NULL) {
   of_formula <- function(formula) {
-    check_no_contrasts(formula)
     is_constant <- function(name) {
       value <- get0(name, environment(formula))
-      is.atomic(value) && length(value) > 0 && length(value) != NROW(data)
+      is_own_function(value) || is.environment(value) || rlang::is_bare_list(value) ||
+        is.atomic(value) && length(value) > 0 && length(value) != NROW(data)
     }
-    others <- if (!is.null(data)) setdiff(all.vars(formula), c(names(data), bare_names(formula)))
-    setdiff(all.vars(formula), c(".", Filter(is_constant, others)))
+    named <- free_variables(formula)
+    others <- if (!is.null(data)) setdiff(named, c(names(data), bare_names(formula)))
+    setdiff(named, c(".", Filter(is_constant, others)))
   }
   as.character(unique(unlist(lapply(as_formula_list(formulas), of_formula))))
 }
 
-# A column may be called C too, so count its uses as a function.
-check_no_contrasts <- function(formula) {
-  if (sum(all.names(formula) == "C") > sum(all.vars(formula, unique = FALSE) == "C")) {
-    stop_formula(c(
-      "{.code {deparse1(formula)}} sets contrasts with {.fn C}, which is not supported.",
-      i = coding_advice
-    ))
+# The terms of the `formulas` that hold a confounder which is `named` nowhere else, and the `scope`
+# of their functions and constants. They enter the default models as written: a code that is a
+# factor in one model would adjust for little as a line in another. An offset is no confounder.
+confounder_terms <- function(formulas, named, causes) {
+  scope <- new.env(parent = baseenv())
+  of_formula <- function(formula) {
+    terms <- explain_failure(deparse1(formula), stats::terms(formula, allowDotAsName = TRUE))
+    variables <- as.list(attr(terms, "variables"))[-1]
+    holds <- function(expression, names) any(free_variables(expression) %in% names)
+    found <- lapply(attr(terms, "term.labels"), function(term) {
+      parts <- Filter(\(part) holds(part, named), variables[attr(terms, "factors")[, term] > 0])
+      whole <- str2lang(term)
+      if (!holds(whole, c(causes, "."))) {
+        return(if (length(parts) > 0) whole)
+      }
+      lapply(parts, function(part) {
+        if (holds(part, causes)) lapply(intersect(free_variables(part), named), as.name) else part
+      })
+    })
+    for (name in unique(unlist(lapply(unlist(found), all.names)))) {
+      value <- get0(name, environment(formula))
+      if (!is.null(value)) scope[[name]] <- value
+    }
+    found
   }
+  terms <- if (length(named) > 0) unique(unlist(lapply(unname(formulas), of_formula)))
+  list(terms = terms, scope = scope)
 }
 
 bare_names <- function(expression) {
@@ -81,15 +102,22 @@ model_formulas <- function(defaults, formulas) {
     formula <- formulas[[response]]
     dot <- list(. = call("(", defaults[[response]][[3]]))
     formula[[3]] <- do.call(substitute, list(formula[[3]], dot))
+    environment(formula) <- with_scope_of(environment(formula), environment(defaults[[response]]))
     check_causal_order(formula, response, names(defaults))
     defaults[[response]] <- formula
   }
   defaults
 }
 
+# The default's terms may come from a formula that was written elsewhere.
+with_scope_of <- function(own, default) {
+  lacking <- if (!identical(default, baseenv())) Filter(\(name) !exists(name, own), names(default))
+  if (length(lacking) == 0) own else list2env(mget(lacking, default), parent = own)
+}
+
 check_causal_order <- function(formula, response, responses) {
   later <- responses[seq(match(response, responses), length(responses))]
-  misplaced <- intersect(all.vars(formula[[3]]), later)
+  misplaced <- intersect(free_variables(formula[[3]]), later)
   if (length(misplaced) > 0) {
     stop_formula(c(
       "The model of {.var {response}} uses {.var {misplaced}}, which breaks the causal order.",

@@ -2,14 +2,15 @@
 #
 # G-computation needs each piece to hold either one mediator alone or no mediator, so `I(m * x)` is
 # split in two. A piece has its `expression`, the columns that it `uses`, and if it is categorical
-# its `levels`.
+# its `levels`. It is computed on the user's own columns, to which its `forms` lead back.
 
 # The pieces whose product is one variable of a formula.
 split_product <- function(expression, data, environment) {
   # A summary such as `sd(x)` is a constant, and stays with what it scales.
   has_data <- function(part) {
-    any(all.vars(part) %in% names(data)) &&
-      NROW(explain_failure(deparse1(part), eval(part, data, environment))) == nrow(data)
+    given <- function() with_given_columns(data, term_forms(part, data, environment))
+    any(free_variables(part) %in% names(data)) &&
+      NROW(explain_failure(deparse1(part), evaluate_on(part, given(), environment))) == nrow(data)
   }
   split <- function(part) {
     both <- rlang::is_call(part, c("*", "/"), 2) && has_data(part[[2]]) && has_data(part[[3]])
@@ -20,15 +21,47 @@ split_product <- function(expression, data, environment) {
       c(split(part[[2]]), right)
     } else if (rlang::is_call(part, "^", 2) && is_number(part[[3]]) && part[[3]] %in% 2:6) {
       rep(split(part[[2]]), part[[3]])
+    } else if (is.name(part) && !is.null(level_codes(data, as.character(part)))) {
+      list(call("as.numeric", part))
     } else {
       list(part)
     }
   }
-  split(expression)
+  if (is.name(expression)) list(expression) else split(expression)
+}
+
+# R has no log or square of a date or a time difference, but those of its number are well defined.
+term_forms <- function(expression, data, environment) {
+  forms <- if (is.call(expression)) column_forms(data, free_variables(expression))
+  has_number <- vapply(forms, \(form) any(form$attributes$class %in% c("Date", "difftime")), NA)
+  fails <- any(has_number) && inherits(tryCatch(
+    evaluate_on(expression, with_given_columns(data, forms), environment), error = identity
+  ), "error")
+  lapply(forms[!(fails & has_number)], with_time_zone)
+}
+
+# The clock time of a date-time must not change with the machine that reads the fit.
+with_time_zone <- function(form) {
+  if (identical(form$attributes$tzone, "")) {
+    zone <- suppressWarnings(Sys.getenv("TZ", Sys.timezone()))
+    form$attributes$tzone <- if (is.na(zone)) "" else zone
+  }
+  form
+}
+
+evaluate_on <- function(expression, columns, environment = baseenv()) {
+  # `cut()` and `factor()` write numbers into their levels.
+  local_decimal_point()
+  # R takes these names for a function's own arguments.
+  dots <- grep("^[.][.]([.]|[0-9]+)$", names(columns), value = TRUE)
+  if (length(dots) > 0) {
+    expression <- do.call(substitute, list(expression, .subset(columns, dots)))
+  }
+  suppressWarnings(eval(expression, columns, environment))
 }
 
 new_piece <- function(expression, data, environment, mediators) {
-  piece <- list(expression = expression, uses = intersect(all.vars(expression), names(data)))
+  piece <- list(expression = expression, uses = intersect(free_variables(expression), names(data)))
   label <- deparse1(expression)
   if (any(piece$uses %in% mediators) && length(piece$uses) > 1) {
     stop_formula(c(
@@ -38,7 +71,9 @@ new_piece <- function(expression, data, environment, mediators) {
     ))
   }
   if (is.call(expression) || length(piece$uses) == 0) {
-    piece$expression <- explain_failure(label, freeze(expression, data, environment))
+    piece$forms <- term_forms(expression, data, environment)
+    given <- new_frame(with_given_columns(data, piece$forms), nrow(data))
+    piece$expression <- explain_failure(label, freeze(expression, given, environment))
   }
   value <- explain_failure(label, evaluate_piece(piece, data))
   is_column <- is.atomic(value) && !is.complex(value) && NROW(value) == nrow(data)
@@ -48,6 +83,9 @@ new_piece <- function(expression, data, environment, mediators) {
   if (!is.numeric(value)) {
     piece$levels <- levels(if (is.name(expression)) value else factor(value))
     piece$ordered <- is.ordered(value)
+    if (is.call(expression)) {
+      check_categories(piece$levels, tabulate(factor(value)), label)
+    }
   } else {
     piece$width <- NCOL(value)
     piece$suffixes <- if (piece$width == 1) "" else colnames(value) %||% seq_len(piece$width)
@@ -72,17 +110,17 @@ freeze <- function(expression, data, environment) {
   if (!is.language(expression)) {
     return(expression)
   }
-  if (!any(all.vars(expression) %in% names(data))) {
-    return(eval(expression, environment))
+  if (!any(free_variables(expression) %in% names(data))) {
+    return(self_contained(evaluate_on(expression, list(), environment)))
   }
   if (is.name(expression)) {
     return(expression)
   }
-  value <- eval(expression, data, environment)
+  value <- evaluate_on(expression, data, environment)
   if (NROW(value) != nrow(data)) {
-    return(value)
+    return(self_contained(value))
   }
-  for (index in seq_along(expression)[-1]) {
+  for (index in if (rlang::is_call(expression, c("$", "@"))) 2 else seq_along(expression)[-1]) {
     if (!rlang::is_missing(expression[[index]])) {
       expression[index] <- list(freeze(expression[[index]], data, environment))
     }
@@ -90,7 +128,8 @@ freeze <- function(expression, data, environment) {
   check_comparison(expression, data)
   expression <- with_levels(stats::makepredictcall(value, expression), data)
   expression[[1]] <- locate_function(expression[[1]], environment)
-  expression
+  # The difference of two date-times would take its unit from the rows at hand.
+  if (inherits(value, "difftime")) call("units<-", expression, units(value)) else expression
 }
 
 # On other rows, a factor that finds its own levels would number them otherwise.
@@ -101,23 +140,24 @@ with_levels <- function(expression, data) {
   is_ordered <- rlang::is_call(expression, c("ordered", "as.ordered"))
   expression <- match.call(factor, expression)
   expression[[1]] <- if (is_ordered) quote(ordered) else quote(factor)
-  expression$levels <- expression$levels %||% levels(factor(eval(expression$x, data, baseenv())))
+  expression$levels <- expression$levels %||% levels(factor(evaluate_on(expression$x, data)))
   expression
 }
 
-# R would compare the numbers as text. Dates are numbers here, so it happens with them.
+# R would compare the numbers as text.
 check_comparison <- function(expression, data) {
   if (rlang::is_call(expression, c("<", "<=", ">", ">="))) {
-    sides <- lapply(expression[-1], eval, data, baseenv())
+    sides <- lapply(expression[-1], evaluate_on, data)
     if (any(vapply(sides, is.character, NA)) && any(vapply(sides, is.numeric, NA))) {
-      stop("It compares numbers or dates with text. Write a date as as.Date(...).", call. = FALSE)
+      stop("It compares numbers with text. Write the number without quotes.", call. = FALSE)
     }
   }
 }
 
 locate_function <- function(name, environment) {
   if (!is.name(name)) {
-    return(name)
+    is_located <- rlang::is_call(name, c("::", ":::"))
+    return(if (is_located) name else self_contained(eval(name, environment)))
   }
   found <- get(as.character(name), environment, mode = "function")
   home <- rlang::fn_env(found)
@@ -126,7 +166,7 @@ locate_function <- function(name, environment) {
   } else if (isNamespace(home) && as.character(name) %in% getNamespaceExports(home)) {
     call("::", as.name(getNamespaceName(home)), name)
   } else {
-    found
+    self_contained(found)
   }
 }
 
@@ -134,7 +174,8 @@ evaluate_piece <- function(piece, data) {
   if (is.name(piece$expression)) {
     return(data[[as.character(piece$expression)]])
   }
-  suppressWarnings(eval(piece$expression, data, baseenv()))
+  value <- evaluate_on(piece$expression, with_given_columns(.subset(data, piece$uses), piece$forms))
+  if (inherits(value, c("Date", "POSIXt", "difftime"))) as.double(value) else value
 }
 
 # A piece's numbers, a vector for each column; or its level numbers. Undefined values are `NA`.
@@ -152,7 +193,8 @@ defined_values <- function(piece, data) {
   values <- piece_values(piece, data)
   undefined <- if (is.call(piece$expression)) Reduce(`|`, lapply(values, Negate(is.finite)))
   if (any(undefined)) {
-    row <- vapply(data[which(undefined)[1], piece$uses, drop = FALSE], format, "")
+    row <- with_given_columns(subset_rows(data[piece$uses], which(undefined)[1]), piece$forms)
+    row <- vapply(row, format, "")
     stop_formula(c(
       "{.code {piece$label}} is not defined where {paste(piece$uses, '=', row)}.",
       i = "Change the term, or those values."

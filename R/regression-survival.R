@@ -3,7 +3,8 @@
 survival_measures <- c("survival", "rmst")
 
 # What a Weibull family needs to know; `NULL` for any other outcome.
-resolve_survival <- function(column, horizon, measure) {
+resolve_survival <- function(sample, outcome, horizon, measure) {
+  column <- sample$data[[outcome]]
   measure <- check_choice(measure, "measure", survival_measures)
   if (!inherits(column, "Surv")) {
     if (!is.null(horizon)) {
@@ -12,26 +13,28 @@ resolve_survival <- function(column, horizon, measure) {
     return(NULL)
   }
   longest <- max(unclass(column)[, "time"])
+  unit <- sample$units[[outcome]]
   if (is.null(horizon)) {
     stop_throughline(c(
       "A survival outcome needs a {.arg horizon}: the time at which survival is compared.",
-      i = "The longest follow-up is {signif(longest, 3)}."
+      i = "The longest follow-up is {format_step(longest, unit)}."
     ), "throughline_error_argument")
   }
+  horizon <- as_sample_numbers(sample, outcome, horizon)
   check_number(horizon, "horizon", above = 0)
   if (horizon > longest) {
     warn_throughline(
-      "{.arg horizon} is beyond the longest follow-up, {signif(longest, 3)}, so the effects are
-       extrapolated.",
+      "{.arg horizon} is beyond the longest follow-up, {format_step(longest, unit)}, so the effects
+       are extrapolated.",
       "throughline_extrapolation"
     )
   }
-  list(horizon = as.double(horizon), measure = measure)
+  c(list(horizon = as.double(horizon), measure = measure), unit = unit)
 }
 
 survival_words <- function(family) {
   words <- c(survival = "chance of survival to time", rmst = "restricted mean survival time to")
-  paste(words[[family$measure]], format(family$horizon))
+  paste(words[[family$measure]], format_in_units(family$horizon, family[["unit"]]))
 }
 
 #' Another horizon or measure for a survival outcome
@@ -39,7 +42,8 @@ survival_words <- function(family) {
 #' Recomputes a fit's effects from the draws that it has, without sampling again.
 #'
 #' @param fit A fit of [bayes_med_ordered()] whose outcome is a `Surv()` column.
-#' @param horizon The time at which survival is compared. By default, the fit's.
+#' @param horizon The time at which survival is compared: a number or, if the outcome was made
+#'   from time differences, one of those. By default, the fit's.
 #' @param measure `"survival"` for the chance of outliving the horizon, or `"rmst"` for the
 #'   restricted mean survival time: the average time lived before it. By default, the fit's.
 #' @return The fit, with its effects at that horizon and on that measure.
@@ -65,9 +69,10 @@ at_horizon <- function(fit, horizon = NULL, measure = NULL) {
   }
   check_regressions(fit)
   family <- fit$models[[outcome]]$family
-  fit$models[[outcome]]$family[c("horizon", "measure")] <- resolve_survival(
-    fit$sample$data[[outcome]], horizon %||% family$horizon, measure %||% family$measure
+  survival <- resolve_survival(
+    fit$sample, outcome, horizon %||% family$horizon, measure %||% family$measure
   )
+  fit$models[[outcome]]$family[names(survival)] <- survival
   fit$outcome_scale <- regression_outcome_scale(fit)
   with_means(fit, NULL)
 }

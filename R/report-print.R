@@ -96,7 +96,7 @@ arm_words <- function(fit) {
   contrast <- fit$contrast
   exposure <- fit$variables$exposure
   if (contrast$kind == "shift") {
-    change <- paste("raised by", format_values(signif(contrast$shift, 3)))
+    change <- paste("raised by", format_step(contrast$shift, fit$sample$units[[exposure]]))
     return(paste("with", exposure, c("as observed", change)))
   }
   values <- c(contrast$reference, contrast$exposed)
@@ -105,7 +105,7 @@ arm_words <- function(fit) {
   } else if (contrast$kind == "levels" && !is.null(fit$sample$pairs[[exposure]])) {
     fit$sample$levels[[exposure]][match(values, fit$sample$pairs[[exposure]])]
   } else {
-    format_values(values)
+    format_in_units(values, fit$sample$units[[exposure]])
   }
   paste("if everyone had", exposure, "=", text)
 }

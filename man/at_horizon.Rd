@@ -9,7 +9,8 @@ at_horizon(fit, horizon = NULL, measure = NULL)
 \arguments{
 \item{fit}{A fit of \code{\link[=bayes_med_ordered]{bayes_med_ordered()}} whose outcome is a \code{Surv()} column.}
 
-\item{horizon}{The time at which survival is compared. By default, the fit's.}
+\item{horizon}{The time at which survival is compared: a number or, if the outcome was made
+from time differences, one of those. By default, the fit's.}
 
 \item{measure}{\code{"survival"} for the chance of outliving the horizon, or \code{"rmst"} for the
 restricted mean survival time: the average time lived before it. By default, the fit's.}

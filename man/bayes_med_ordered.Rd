@@ -35,7 +35,9 @@ frames: see \link{imputed_data}.}
 
 \item{mediators}{The names of 1 to 12 columns, in causal order.}
 
-\item{covariates}{The names of the columns to adjust for.}
+\item{covariates}{The names of the columns to adjust for. One that only a formula names enters
+the default models too, in the terms that the formula gives it. A column that was computed from
+the exposure or a mediator is refused: write it as a term in \code{formulas}.}
 
 \item{formulas}{A list of two-sided formulas, each replacing the default model of the variable
 on its left. By default a variable depends on the exposure, the earlier mediators, the
@@ -50,7 +52,8 @@ counterfactual values. A term may multiply a function of one mediator by anythin
 
 \item{contrast}{\code{c(reference, exposed)}, in the exposure's own units or levels. By default the
 second of two values is compared with the first, and a continuous exposure moves up by one
-standard deviation from each person's own value.}
+standard deviation from each person's own value. An exposure with three to seven values, all
+whole numbers, has a level for each, and by default the second is compared with the first.}
 
 \item{prior}{\code{NULL} for weakly informative priors that follow the data's scale, the result of
 \code{\link[=priors]{priors()}}, or \code{"published"} for those of Gao and Albert's dental analysis, which are in the
@@ -65,7 +68,7 @@ affects, and \code{\link[=check_dag]{check_dag()}} and \code{summary()} test it 
 
 \item{horizon, measure}{For a survival outcome, the time at which it is compared, and whether by
 the chance of \code{"survival"} or by the restricted mean survival time, \code{"rmst"}. \code{\link[=at_horizon]{at_horizon()}}
-changes either afterwards.}
+changes either afterwards. If the times were time differences, \code{horizon} may be one.}
 
 \item{chains, iter, warmup}{The number of chains, the iterations of each, and how many of these are
 warm-up: by default, half.}

@@ -48,7 +48,8 @@ variables in the outcome's formula are checked as \code{adjust} is.}
 
 \item{contrast}{\code{c(reference, exposed)}, in the exposure's own units or levels. By default the
 second of two values is compared with the first, and a continuous exposure moves up by one
-standard deviation from each person's own value.}
+standard deviation from each person's own value. An exposure with three to seven values, all
+whole numbers, has a level for each, and by default the second is compared with the first.}
 
 \item{prior}{\code{NULL} for weakly informative priors that follow the data's scale, the result of
 \code{\link[=priors]{priors()}}, or \code{"published"} for those of CLRtools' vignette: normal with SD 0.7 for every

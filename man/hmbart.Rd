@@ -88,7 +88,7 @@ and \code{plot()}. It has HMBART's fields:
 effect \code{NDE} and the natural indirect effect \code{NIE}, and their 95\% limits (\code{.l}, \code{.u});
 \item \code{p_effects}: the mean of those estimates, with their 2.5\% and 97.5\% quantiles. These show
 the spread between people. For a credible interval of the mean, use \code{\link[=mediation_effects]{mediation_effects()}};
-\item \code{data} and \code{X_name}.
+\item \code{data}, with the columns that were analysed and no others, and \code{X_name}.
 }
 
 It also has \code{propensity}, each analysed person's expected exposure. With three or more levels

@@ -5,10 +5,16 @@
 \title{Multiply imputed data}
 \description{
 In place of a data frame, \code{\link[=bayes_med_ordered]{bayes_med_ordered()}}, \code{\link[=hmbart]{hmbart()}} and \code{\link[=dag_bayes_logit]{dag_bayes_logit()}} take a \code{mids}
-object from the mice package, or a list of completed data frames. They fit each one and pool the
-draws, so that the intervals include the uncertainty about the missing values.
+object from the mice package, a list of completed data frames, or one data frame in which they
+are stacked. They fit each one and pool the draws, so that the intervals include the uncertainty
+about the missing values.
 }
 \details{
+A stack is known by its column \code{.imp} (mice), \code{Imputation_} (SPSS), \verb{_Imputation_} (SAS) or
+\verb{_mi_m} (Stata, in the style \code{flong} or \code{mlong}). Rows numbered 0 are the data before imputation,
+and are not analysed. Results for each person are in the order of \code{.id} or \verb{_mi_id}, and
+otherwise in that of the first imputation.
+
 The imputation model should hold every variable of the analysis, the outcome included, and the
 interactions that the analysis has. Pooled draws give intervals that are too narrow if there are
 few imputations. The fit warns when that costs more than 5\% of their width, and says how many

@@ -30,6 +30,7 @@ for (method in c("structured", "paper")) {
     slope <- project_effects(fit, "NIE", "sex")$estimate[[2]]
     expect_equal(slope, diff(groups$estimate[1:2]), tolerance = 1e-6)
 
+    fit$data <- data
     expect_message(nodes <- treeplot(fit, "older", draw = FALSE), "not in `X`")
     expect_match(nodes$rule[[2]], "older = ")
     expect_refused(shapplot(fit, "agee"), "Did you mean `age`")

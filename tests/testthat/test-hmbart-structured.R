@@ -112,7 +112,7 @@ test_that("outliers in the outcome and in a covariate cost little", {
   data$y[1:6] <- data$y[1:6] + c(-40, 40)
   truth <- 2 * data$x2
   data$x2[7] <- 1e6
-  fit <- fit_structured_briefly(data)
+  expect_warning(fit <- fit_structured_briefly(data), "in row 7")
   expect_true(is.finite(fit$model$df$outcome[1]))
   expect_null(fit$model$df$mediator)
   expect_lt(mean((fit$h_effects$NDE - truth)[-7]^2), 0.4 * var(truth))

@@ -59,7 +59,8 @@ test_that("haven's labels name the levels, and its declared codes are missing", 
   m <- haven::labelled_spss(c(0, -8, sin(3:60)), na_range = c(-9, -7))
   y <- haven::labelled(c(0, 0, haven::tagged_na("a"), cos(4:60)), c(none = 0))
   expect_message(sample <- prepared(t = t, m = m, y = y), "Dropped 3 of 60")
-  expect_identical(sample$data, `row.names<-`(people(t = c(1, 2))[4:60, ], NULL))
+  clean <- `row.names<-`(people(t = c(1, 2))[4:60, ], NULL)
+  expect_identical(sample$data, clean, ignore_attr = "forms")
   expect_equal(resolve_contrast(sample, "t", NULL)$label, "t = on vs off")
   expect_equal(resolve_contrast(sample, "t", 2:1), resolve_contrast(sample, "t", c("on", "off")))
 
@@ -74,7 +75,7 @@ test_that("incomplete rows are dropped, counted and lined up again", {
   data <- people(x = c("a", "b", "c"))
   data$m[c(2, 5)] <- c(NA, NaN)
   data$x[c(5, 7, 9)] <- c(NA, "", " ")
-  row.names(data) <- paste0("p", 1:60)
+  row.names(data) <- 101:160
   expect_message(sample <- prepared(data = data), "Dropped 4 of 60.*`x` \\(3\\) and `m` \\(2\\)")
   expect_identical(sample$missing, c(t = 0L, m = 2L, y = 0L, x = 3L))
   aligned <- align_rows(sample, sample$data["y"])
@@ -202,7 +203,7 @@ test_that("a survival time stays one, as the outcome only", {
 
 test_that("contrasts are in the data's own units or levels", {
   sample <- prepared(t = 1:60)
-  shift <- resolve_contrast(sample, "t", NULL)
+  expect_warning(shift <- resolve_contrast(sample, "t", NULL), "30% of people")
   expect_equal(exposure_arms(shift, 1:3), list(reference = 1:3, exposed = 1:3 + sd(1:60)))
   expect_equal(shift$label, "t + 17.5 (one SD) vs as observed")
   values <- resolve_contrast(sample, "t", c(exposed = 20, reference = 10))

@@ -40,8 +40,8 @@ test_that("an aliased covariate is named and changes nothing, but an aliased cau
   more <- transform(data, double = 2 * x + 1, copy = 1 - t, source = m - x)
   expect_message(fit <- fit_with(rows = more, covariates = c("x", "double")), "double")
   expect_equal(fit$means, fit_with()$means)
-  expect_refused(fit_with(rows = more, covariates = "copy"), "`t` is an exact function")
-  expect_refused(fit_with(rows = more, covariates = c("x", "source")), "`m` is an exact function")
+  expect_refused(fit_with(rows = more, covariates = "copy"), "function of the exposure `t`")
+  expect_refused(fit_with(rows = more, covariates = c("x", "source")), "function of the mediator `m`")
 })
 
 test_that("sound data raise no doubt, and each kind of trouble raises its own", {

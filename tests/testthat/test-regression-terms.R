@@ -40,7 +40,7 @@ test_that("a term may divide by a summary of the training data", {
 test_that("a term that would silently mean something else is refused", {
   dated <- transform(data, day = as.Date("2025-01-01") + 1:400)
   expect_refused(fit_terms(y ~ t + m + I(g == "A")), "same value in every row")
-  expect_refused(fit_terms(y ~ t + m + I(day > "2025-06-01"), dated), "as.Date")
+  expect_refused(fit_terms(y ~ t + m + I(k > "2")), "without quotes")
   expect_length(coef(fit_terms(y ~ t + m + I(day > as.Date("2025-06-01")), dated)), 4)
   expect_refused(fit_terms(y ~ t + I(m > 0), transform(data, m = round(m))), "jumps at m = 0")
   expect_refused(fit_terms(y ~ t + m + offset(g)), "one number for each row")
