@@ -101,9 +101,9 @@ formula_predictors <- function(formula, data) {
   terms <- checked_terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
   kept <- c(which(rowSums(as.matrix(attr(terms, "factors"))) > 0), attr(terms, "offset"))
-  intersect(
-    formula_variables(formula, data), as.character(unlist(lapply(variables[kept], all.vars)))
-  )
+  # A dot that is still here is a column's name.
+  columns <- c(formula_variables(formula, data), ".")
+  intersect(columns, as.character(unlist(lapply(variables[kept], free_variables))))
 }
 
 # The `mediators` among the adjusted variables, with what `plan_natural_effects()` says of them.

@@ -126,11 +126,15 @@ check_categories <- function(values, counts, name) {
   n_rows <- sum(counts)
   count <- length(values)
   if (count > input_limits[["categories"]] || count > max(10, n_rows / 3)) {
+    cause <- if (count > n_rows / 3) "it looks like an identifier" else "that is past the limit"
     stop_input(c(
       "{.var {name}} has {big_number(count)} different values in {big_number(n_rows)} rows,
-       such as {.val {utils::head(values, 3)}}: it looks like an identifier.",
+       such as {.val {utils::head(values, 3)}}: {cause}.",
       i = "Leave it out, or merge its values into fewer categories
-           (at most {input_limits[['categories']]}, and one for every three rows)."
+           (at most {input_limits[['categories']]}, and one for every three rows).",
+      i = if (count <= n_rows / 2 && count > n_rows / 3) {
+        "For matched sets, adjust for the variables that were matched on."
+      }
     ))
   }
   keys <- text_key(values)

@@ -4,7 +4,6 @@
 #            value against that value plus `shift`)
 # reference  with `exposed`: text for a factor, numbers for a numeric column, `NULL` for a shift
 # label      ready to print
-# beyond     of a shift: the share of people whom it takes past the largest value in the data
 resolve_contrast <- function(sample, exposure, contrast) {
   # Later imputations are given the first one's shift.
   if (inherits(contrast, "throughline_resolved_contrast")) {
@@ -52,8 +51,11 @@ shift_contrast <- function(column, exposure, unit) {
       i = "Compare two values within it, with {.code contrast = c(reference, exposed)}."
     ), "throughline_extrapolation")
   }
-  label <- paste0(exposure, " + ", format_step(shift, unit), " (one SD) vs as observed")
-  c(new_contrast("shift", label, shift = shift), beyond = beyond)
+  label <- paste0(
+    exposure, " + ", format_step(shift, unit), " (one SD) vs as observed",
+    " (", if (beyond < 0.005) "under 1" else round(100 * beyond), "% go beyond its range)"
+  )
+  new_contrast("shift", label, shift = shift)
 }
 
 new_contrast <- function(kind, label, values = NULL, shift = NULL) {
@@ -86,24 +88,16 @@ check_distinct <- function(values) {
 level_contrast <- function(sample, exposure, contrast) {
   text <- sample$levels[[exposure]] %||% levels(sample$data[[exposure]])
   values <- sample$pairs[[exposure]] %||% text
-  codes <- level_codes(sample$data, exposure)
-  if (is.null(contrast) && length(text) > 2 && identical(text, format_values(codes))) {
-    inform_throughline(c(
-      "The exposure {.var {exposure}} has only the values {text}, so each is a level of its own. The
-       effects compare {text[2]} with {text[1]}.",
-      i = "Choose others as in {.code contrast = c({text[1]}, {text[length(text)]})}."
-    ), "throughline_message_categories")
-  } else if (is.null(contrast) && length(text) > 2) {
-    stop_input(c(
-      "The exposure {.var {exposure}} has {length(text)} levels: {.val {text}}.",
-      i = "Choose the reference and the exposed level, as in
-           {.code contrast = {deparse1(text[1:2])}}."
-    ))
+  codes <- if (identical(text, c("FALSE", "TRUE"))) c(0, 1) else level_codes(sample$data, exposure)
+  labels <- column_forms(sample$data)[[exposure]]$attributes$labels
+  if (is.character(contrast) && all(contrast %in% names(labels))) {
+    contrast <- unname(labels[contrast])
   }
-  if (is.null(contrast) && exposure %in% sample$unordered) {
-    stop_unordered(exposure, text, "is exposed", "Or use {.code contrast = c(reference, exposed)}.")
+  position <- if (is.null(contrast)) {
+    default_positions(sample, exposure, text, identical(text, format_values(codes)))
+  } else {
+    contrast_positions(contrast, text, codes %||% values)
   }
-  position <- if (is.null(contrast)) 1:2 else contrast_positions(contrast, text, codes %||% values)
   if (anyNA(position)) {
     stop_input(c(
       "{.arg contrast} holds {.val {as.vector(contrast)[is.na(position)]}}, which the exposure
@@ -114,6 +108,30 @@ level_contrast <- function(sample, exposure, contrast) {
   }
   check_distinct(position)
   new_contrast("levels", contrast_label(exposure, text[position]), values[position])
+}
+
+default_positions <- function(sample, exposure, text, are_codes) {
+  if (exposure %in% sample$unordered) {
+    stop_unordered(exposure, text, "is exposed", "Or use {.code contrast = c(reference, exposed)}.")
+  }
+  if (length(text) == 2) {
+    return(1:2)
+  }
+  if (!are_codes) {
+    stop_input(c(
+      "The exposure {.var {exposure}} has {length(text)} levels: {.val {text}}.",
+      i = "Choose the reference and the exposed level, as in
+           {.code contrast = {deparse1(text[1:2])}}."
+    ))
+  }
+  # A rare code, such as -9, is no reference.
+  position <- sort(order(tabulate(sample$data[[exposure]]) < length(sample$rows) / 20)[1:2])
+  inform_throughline(c(
+    "The exposure {.var {exposure}} has only the values {text}, so each is a level of its own. The
+     effects compare {text[position[2]]} with {text[position[1]]}.",
+    i = "Choose others as in {.code contrast = c({text[position[1]]}, {text[length(text)]})}."
+  ), "throughline_message_categories")
+  position
 }
 
 contrast_positions <- function(contrast, text, values) {

@@ -109,7 +109,12 @@ unit_columns <- function(columns) {
 
 # Whether each column changes little from one value of the `source` to the next.
 follows <- function(columns, source) {
-  colSums(diff(columns[order(source), , drop = FALSE])^2) < 1.2
+  steps <- diff(columns[order(source), , drop = FALSE])
+  is_near <- colSums(steps^2) < 1.2
+  for (index in which(is_near)) {
+    is_near[index] <- sum(abs(steps[, index])) < 20 * diff(range(columns[, index]))
+  }
+  is_near
 }
 
 # Each target, `source` and partner where the last two and their product nearly give the first.

@@ -3,8 +3,7 @@
 wild_limits <- c(cells = 3, share = 0.1, chance = 5e-4)
 
 wild_cell_doubt <- function(column, name, range, rows, show = format_values) {
-  decisive <- wild_limits[["share"]] * stats::var(column) * (length(column) - 1)
-  if (length(column) < 12 || wild_limits[["cells"]] * diff(range)^2 < decisive) {
+  if (!may_hold_wild(column, range)) {
     return(NULL)
   }
   distance <- abs(column - stats::median(evenly_spread(column, 1001)))
@@ -14,7 +13,8 @@ wild_cell_doubt <- function(column, name, range, rows, show = format_values) {
   far <- utils::head(far[order(distance[far], decreasing = TRUE)], 25)
   count <- count_wild(distance[far], some[length(some) %/% 2], length(column))
   wild <- sort(far[seq_len(count)])
-  if (sum(distance[wild]^2) > decisive) {
+  share <- if (count > 0) sum(distance[wild]^2) / stats::var(column) / (length(column) - 1) else 0
+  if (share > wild_limits[["share"]]) {
     doubt("wild_cell", c(
       "{.var {name}} is {unique(show(column[wild]))} in {row_words(rows[wild])}, far from its",
       "other values ({paste(show(range(column[-wild])), collapse = ' to ')}), and that alone can",
@@ -22,6 +22,21 @@ wild_cell_doubt <- function(column, name, range, rows, show = format_values) {
       "effects with and without it."
     ))
   }
+}
+
+# Spares nearly every column the sorting, and a long one any pass over its rows.
+may_hold_wild <- function(column, range) {
+  n_rows <- length(column)
+  cells <- wild_limits[["cells"]]
+  if (n_rows > 1e4) {
+    least <- min(stats::var(column[1:500]), stats::var(column[n_rows - 0:499])) / 4
+    if (cells * diff(range)^2 < wild_limits[["share"]] * n_rows * least) {
+      return(FALSE)
+    }
+  }
+  # Five SDs of the other rows, in SDs that the wild cells have inflated.
+  reach <- 0.7 / (1 / 25 + cells / n_rows)
+  n_rows >= 12 && max(abs(range - mean(column)))^2 > reach * stats::var(column)
 }
 
 # How many of the `largest` distances lie beyond a gap that the rest of the tail cannot explain.

@@ -72,13 +72,16 @@ test_that("an exposure of a few codes is compared level with level", {
   expect_effect(overheard(dag_bayes_logit(data, "t -> y", "t", "y", seed = 1))$value, "TE", 0.4)
   line <- quick(data, formulas = y ~ as.numeric(t) + m)
   expect_length(coef(line), 3)
+  stray <- transform(data, t = replace(pmin(t, 1), 1:5, -9))
+  expect_equal(quick(stray)$contrast$label, "t = 1 vs 0")
+  expect_equal(quick(transform(data, t = t > 0), contrast = 1:0)$contrast$exposed, "FALSE")
   expect_equal(quick(data, contrast = c(0.5, 1.5))$contrast$kind, "values")
 })
 
 test_doors("a shift that leaves the data's range says so", function(door) {
   fit <- door(transform(door_data(), t = rep_len(1:10, 150)))
   expect_match(attr(fit, "said"), "30% of people beyond the range of `t`")
-  expect_equal(fit$contrast$beyond, 0.3)
+  expect_output(print(fit), "30% go beyond")
 }, c("ordered", "dag", "structured"))
 
 test_that("a labelled exposure's levels may be chosen by their codes", {

@@ -205,7 +205,7 @@ test_that("contrasts are in the data's own units or levels", {
   sample <- prepared(t = 1:60)
   expect_warning(shift <- resolve_contrast(sample, "t", NULL), "30% of people")
   expect_equal(exposure_arms(shift, 1:3), list(reference = 1:3, exposed = 1:3 + sd(1:60)))
-  expect_equal(shift$label, "t + 17.5 (one SD) vs as observed")
+  expect_equal(shift$label, "t + 17.5 (one SD) vs as observed (30% go beyond its range)")
   values <- resolve_contrast(sample, "t", c(exposed = 20, reference = 10))
   expect_equal(exposure_arms(values, c(1, 2)), list(reference = c(10, 10), exposed = c(20, 20)))
   expect_warning(resolve_contrast(sample, "t", c(0, 100)), class = "throughline_extrapolation")
