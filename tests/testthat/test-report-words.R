@@ -34,3 +34,35 @@ test_that("the paragraph says where a DAG's set came from", {
   controlled <- suppressMessages(of_dag("a -> { m -> y }; a <-> m", "direct"))
   expect_no_match(controlled, "adjusting for m")
 })
+
+test_that("a decimal comma changes no printout, label or paragraph", {
+  withr::local_pdf(NULL)
+  everything <- function() {
+    fits <- list(
+      quiet_ordered(people, "z", c("m", "visit"), "y", "half", prior = prior_normal(0, 1.5)),
+      dag_bayes_logit(people, "z -> years -> y", "years", "y", contrast = c(1.5, 2.5), seed = 1),
+      short_hmbart(), short_hmbart(method = "structured")
+    )
+    single <- quiet_ordered(people, "a", "m", "y", c("z", "half"))
+    results <- c(
+      fits, lapply(fits, summary, prob = 0.975), lapply(fits, methods_paragraph),
+      lapply(fits, prior_summary), lapply(fits, effects_table), list(
+        mediation_effects(single, "controlled", at = 0.5, by = "half"),
+        mediation_effects(single, by = "z"), sensitivity(single, rho = 0.5),
+        sensitivity(single, "prior", widths = 0.5), sensitivity(single, "e_value"),
+        subgroup_effects(fits[[3]]), project_effects(fits[[3]]), find_moderators(fits[[3]]),
+        odds_ratios(fits[[2]]), check_dag("m -> y; a -> z", people), prior_normal(0, 2.5)
+      )
+    )
+    plots <- c(lapply(fits, plot, prob = 0.975), list(plot(fits[[2]], "odds_ratios")))
+    lapply(c(plots, list(plot(single, "diagram"))), print)
+    c(
+      utils::capture.output(invisible(lapply(results, print))),
+      unlist(lapply(plots, function(plot) Filter(is.character, ggplot2::get_labs(plot))))
+    )
+  }
+  quietly <- function(code) suppressWarnings(code, classes = "throughline_warning")
+  clean <- quietly(everything())
+  withr::local_options(OutDec = ",")
+  expect_equal(expect_no_warning(quietly(everything())), clean)
+})
