@@ -11,10 +11,12 @@ check_derived_covariates <- function(sample, data, variables, covariates = varia
     return(invisible())
   }
   causes <- c(variables$exposure, variables$mediators)
+  observed <- attr(data, "observed_rows")
+  observed <- if (!is.null(observed)) which(sample$rows %in% observed)
+  rows <- if (length(observed) >= 40) observed else seq_along(sample$rows)
   study <- list(
     sample = sample, data = data, variables = variables, causes = causes,
-    listed = c(causes, covariates),
-    rows = evenly_spread(seq_along(sample$rows), derived_rows[["searched"]])
+    listed = c(causes, covariates), rows = evenly_spread(rows, derived_rows[["searched"]])
   )
   probes <- unlist(lapply(unique(names(data)), column_probes, study), recursive = FALSE)
   owners <- vapply(probes, `[[`, "", "name")
@@ -24,7 +26,7 @@ check_derived_covariates <- function(sample, data, variables, covariates = varia
   targets <- which(owners %in% covariates & is_plain)
   sources <- which(owners %in% causes)
   partners <- which(is_plain | vapply(probes, \(probe) identical(probe$change, "inverse"), NA))
-  study$rows <- evenly_spread(seq_along(sample$rows), derived_rows[["checked"]])
+  study$rows <- evenly_spread(rows, derived_rows[["checked"]])
   for (source in sources[is_plain[sources]]) {
     for (target in targets[follows(values[, targets, drop = FALSE], values[, source])]) {
       check_not_function(probes[[target]], probes[[source]], study)

@@ -45,7 +45,18 @@ completed_data <- function(data) {
       i = "Each must hold the same people, and in a list they must be in the same order."
     ))
   }
+  attr(data[[1]], "observed_rows") <- observed_rows(data)
   data
+}
+
+# Those in which nothing was imputed. Only there does a computed column still show its sources.
+observed_rows <- function(frames) {
+  agrees <- function(first, other) {
+    is_plain <- is.atomic(first) && is.null(dim(first)) && length(first) == length(other)
+    if (is_plain) !(unclass(first) != unclass(other)) %in% TRUE else TRUE
+  }
+  with_first <- function(frame) Map(agrees, frames[[1]], as.list(frame)[names(frames[[1]])])
+  which(Reduce(`&`, unlist(lapply(frames[-1], with_first), recursive = FALSE)))
 }
 
 unstack_imputations <- function(data) {

@@ -106,7 +106,10 @@ model_formulas <- function(defaults, formulas) {
     check_causal_order(formula, response, names(defaults))
     defaults[[response]] <- formula
   }
-  defaults
+  # A dot that is left is a column's name. `terms()` must be told so, and then remembers it.
+  lapply(defaults, function(formula) {
+    if ("." %in% all.vars(formula[[3]])) stats::terms(formula, allowDotAsName = TRUE) else formula
+  })
 }
 
 # The default's terms may come from a formula that was written elsewhere.

@@ -79,3 +79,9 @@ test_that("the formula that the refusal shows gives the true effect", {
   effects <- mediation_effects(quiet_ordered(data, "t", "m", "y", formulas = y ~ . + m * w))
   expect_lt(abs(effects$estimate[3] - 0.4), 4 * effects$sd[3])
 })
+
+test_that("a product that was imputed as a variable of its own is found", {
+  data <- transform(derived_study(), mz = m * z)
+  imputed <- lapply(1:2, function(index) within(data, mz[1:200] <- mz[200 * index + 1:200]))
+  expect_refused(bayes_med_ordered(imputed, "t", "m", "y", c("z", "mz")), "m \\* z")
+})

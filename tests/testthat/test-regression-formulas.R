@@ -61,6 +61,10 @@ test_that("a confounder that one formula names enters the other models, as it wa
     effects <- mediation_effects(fit_formula(formula, data))
     expect_lt(max(abs(effects$estimate / effects$sd)), 4)
   }
+  data$y <- data$y > 0
+  dag <- "dag { k -> { t m y }; t -> m -> y; t -> y }"
+  fit <- overheard(dag_bayes_logit(data, dag, "t", "y", "direct", formulas = y ~ t + m + k))$value
+  expect_contains(all.vars(fit$models$m$formula), "k")
   named <- function(formulas, response) all.vars(fit_formula(formulas)$models[[response]]$formula)
   expect_contains(named(list(m ~ ., y ~ t + m:x), "m"), "x")
   expect_equal(named(y ~ t + m + offset(x), "m"), c("m", "t"))
@@ -126,4 +130,16 @@ test_that("a term's levels do not depend on the decimal mark", {
   before <- predict(fit)
   withr::local_options(OutDec = ",")
   expect_equal(predict(fit), before)
+})
+
+test_doors("a column may be called by dots", function(door) {
+  clean <- door(door_data())
+  for (dots in list(c(m = ".", x = "..1"), c(m = "...", x = "."))) {
+    data <- door_data()
+    names(data)[match(names(dots), names(data))] <- dots
+    fit <- door(data, m = dots[["m"]], x = c(dots[["x"]], "g"))
+    expect_same_effects(fit, clean)
+    expect_equal(nrow(predict(fit, data[1:2, ])), 2)
+    expect_output(print(summary(fit)), "NIE")
+  }
 })
