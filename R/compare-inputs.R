@@ -11,7 +11,7 @@ predicts_itself <- function(model) {
 
 model_draws <- function(model) {
   if (is_own_fit(model)) {
-    check_fit(model)
+    model <- open_fit(model)
   }
   refuse <- function(...) stop_argument("model", "a fit from throughline or Stan", model)
   if (is.null(model) || (is.atomic(model) && !is.array(model))) {
@@ -43,7 +43,7 @@ draws_of_parameters <- function(model, wanted, argument) {
 
 default_parameters <- function(model, available) {
   if (is_own_fit(model)) {
-    parameters <- intersect(available, colnames(parameter_draws(model)))
+    parameters <- intersect(available, colnames(parameter_draws(open_fit(model))))
     return(parameters[order(!startsWith(parameters, paste0(model$variables$outcome, ":")))])
   }
   # Stan programs keep a value for each observation in vectors, and their sampler's under `name__`.
@@ -87,21 +87,25 @@ replicate_outcome <- function(model, ypredict, data, outcome, intercept, paramet
 }
 
 replicate_own <- function(fit, data, outcome, ypredict) {
-  check_fit(fit)
-  refuse_pooled(fit, NULL, "each has data of its own to compare with")
+  fit <- open_fit(fit)
   outcome <- resolve_response(fit, outcome)
   check_uncensored(fit, outcome)
-  people <- if (is.null(data)) {
-    fit$sample
+  if (is.null(data)) {
+    kept <- unimputed_rows(fit, outcome)
+    people <- list(rows = fit$sample$rows[kept])
+    observed <- observed_values(fit, outcome)[kept]
+    simulate <- function(...) unname(pointwise_rows(fit, "draw", outcome, kept, ...))
   } else {
-    prepare_newdata(fit$sample, data, c(model_inputs(fit, outcome), outcome))
+    people <- prepare_newdata(fit$sample, data, c(model_inputs(fit, outcome), outcome))
+    single <- any_completed(fit)
+    single$sample$data <- people$data
+    observed <- observed_values(single, outcome)
+    simulate <- function(...) pointwise(fit, "draw", outcome, people$data, ...)
   }
   draws <- checking_draws(nrow(fit$means), length(people$rows))
-  simulated <- ypredict %||% pointwise(fit, "draw", outcome, people$data, draws, resolve_seed(NULL))
-  fit$sample$data <- people$data
   list(
-    outcome = outcome, observed = observed_values(fit, outcome), rows = people$rows,
-    simulated = simulated
+    outcome = outcome, observed = observed, rows = people$rows,
+    simulated = ypredict %||% simulate(draws, resolve_seed(NULL))
   )
 }
 

@@ -35,8 +35,9 @@ compare_models_loo <- function(..., k = 0.7, name_log = "log_lik", observations 
   own <- Filter(is_own_fit, models)
   if (length(own) > 1) {
     check_same_outcome(lapply(own, function(fit) {
-      check_fit(fit)
-      list(fit$sample$rows, as_codes(fit$sample, fit$variables$outcome))
+      fit <- open_fit(fit)
+      rows <- unimputed_rows(fit, fit$variables$outcome)
+      list(fit$sample$rows[rows], as_codes(fit$sample, fit$variables$outcome)[rows])
     }))
   }
   if (!is.null(observations) && length(own) < length(models)) {
@@ -68,7 +69,7 @@ model_loo <- function(model, name, k, name_log, observations) {
     unreliable <- loo::obs_idx(result)[unreliable]
   }
   if (is_own_fit(model)) {
-    unreliable <- model$sample$rows[unreliable]
+    unreliable <- model$sample$rows[unimputed_rows(model, model$variables$outcome)[unreliable]]
   }
   if (length(unreliable) > 0) {
     warn_throughline(

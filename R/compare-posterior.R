@@ -42,7 +42,7 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
   plots <- c(
     list(posterior_plot = plot_densities(draws, prob, point.est)), statistic_plots(replicated)
   )
-  print(parameter_summary(draws, rounding))
+  print(parameter_summary(model, draws, rounding))
   show_plot(plots$posterior_plot)
   show_plot(patchwork::wrap_plots(plots[-1]))
   invisible(plots)
@@ -64,12 +64,11 @@ summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NUL
 #' diagnostic_bayes(fit, "weight")
 #' @export
 diagnostic_bayes <- function(model, var.param = NULL) {
-  refuse_pooled(model, "diagnostic_bayes", "chains of different imputations need not agree")
   draws <- draws_of_parameters(model, var.param, "var.param")
-  figures <- summarise_array(draws)
+  figures <- summarise_parameters(model, draws)
   named <- function(values) stats::setNames(values, posterior::variables(draws))
   labelled <- function(plot) plot + bayesplot::yaxis_text(hjust = 1)
-  worst <- draws[, , sort(utils::head(order(figures$ess), most_panels))]
+  worst <- joined_chains(model, draws[, , sort(utils::head(order(figures$ess), most_panels))])
   plots <- list(
     plot_rhat = labelled(bayesplot::mcmc_rhat(named(figures$rhat))),
     plot_neff = labelled(bayesplot::mcmc_neff(named(figures$ess / posterior::ndraws(draws)))),
@@ -91,8 +90,25 @@ summarise_array <- function(draws, prob = 0.95, centre = "mean") {
   summarise_columns(matrix(as.double(draws), ncol = dim(draws)[3]), dim(draws)[2], prob, centre)
 }
 
-parameter_summary <- function(draws, rounding) {
-  figures <- summarise_array(draws)
+# Our fits compare chains only within each imputation.
+summarise_parameters <- function(model, draws) {
+  if (is_own_fit(model)) {
+    summarise_for_fit(model, matrix(as.double(draws), ncol = dim(draws)[3]))
+  } else {
+    summarise_array(draws)
+  }
+}
+
+# Each chain runs through one imputation after another, so that all of them hold the same mixture.
+joined_chains <- function(model, draws) {
+  count <- if (is_own_fit(model)) n_completed(model) else 1
+  shape <- dim(draws) * c(count, 1 / count, 1)
+  split <- array(draws, c(dim(draws)[1], round(shape[2]), count, shape[3]))
+  array(aperm(split, c(1, 3, 2, 4)), round(shape), list(NULL, NULL, posterior::variables(draws)))
+}
+
+parameter_summary <- function(model, draws, rounding) {
+  figures <- summarise_parameters(model, draws)
   data.frame(
     round(data.frame(
       mean = figures$estimate, sd = figures$sd, "2.5%" = figures$lower,

@@ -112,10 +112,11 @@ predictor_column <- function(models, data, name, rows) {
   if (is.null(data)) {
     for (fit in models) {
       if (name %in% names(fit$sample$data)) {
-        return(fit$sample$data[[name]])
+        kept <- unimputed_rows(fit, name)
+        return(fit$sample$data[[name]][kept][match(rows, fit$sample$rows[kept])])
       }
     }
-    held <- do.call(c, unname(lapply(models, function(fit) c(fit$dag$columns, fit$sample$data))))
+    held <- do.call(c, unname(lapply(models, function(fit) any_completed(fit)$dag$columns)))
     data <- held[!duplicated(names(held))]
   }
   plain_column(pick_columns(data, name)[[1]], name)[rows]

@@ -30,6 +30,7 @@ logit_prob_plot <- function(data = NULL, ypredict = NULL, model = NULL, paramete
     data <- NULL
   }
   people <- if (is_own_fit(model)) {
+    model <- open_fit(model)
     own_surface_people(model, data, outcome, predictors.plot)
   } else {
     stan_surface_people(model, data, outcome, predictors.plot, names(parameters))
@@ -58,12 +59,15 @@ check_axes <- function(axes, available) {
 
 # The predictors' `data`, the `observed` outcome, and the names of the `outcome` and the two `axes`.
 own_surface_people <- function(fit, data, outcome, axes) {
-  check_fit(fit)
   outcome <- resolve_response(fit, outcome)
   inputs <- model_inputs(fit, outcome)
   axes <- axes %||% utils::head(union(intersect(fit$variables$exposure, inputs), inputs), 2)
   check_axes(axes, inputs)
-  people <- if (is.null(data)) fit$sample else prepare_newdata(fit$sample, data, c(inputs, outcome))
+  people <- if (is.null(data)) {
+    list(data = subset_rows(fit$sample$data, unimputed_rows(fit, c(axes, outcome))))
+  } else {
+    prepare_newdata(fit$sample, data, c(inputs, outcome))
+  }
   observed <- people$data[[outcome]]
   if (inherits(observed, "Surv")) {
     stop_throughline("A censored outcome cannot be drawn. Name a mediator as {.arg outcome}.")

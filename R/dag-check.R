@@ -144,7 +144,7 @@ failed_independences <- function(check) {
 
 independence_sections <- function(fit) {
   check <- check_independences(fit_analysis(fit)$dag)
-  if (length(completed_fits(fit)) > 1) {
+  if (n_completed(fit) > 1) {
     check$notes <- c(check$notes, "The tests used the first imputation.")
   }
   verdict <- unname(c(check$doubts %||% independence_verdict(check), check$notes))

@@ -80,12 +80,12 @@ dag_analysis <- function(x, exposure, outcome, question_needed = TRUE) {
 }
 
 has_dag <- function(fit) {
-  !is.null(completed_fits(fit)[[1]][["dag"]])
+  !is.null(any_completed(fit)[["dag"]])
 }
 
 fit_analysis <- function(fit) {
-  check_fit(fit)
-  single <- completed_fits(fit)[[1]]
+  fit <- open_fit(fit)
+  single <- any_completed(fit)
   if (!has_dag(fit)) {
     stop_dag("This fit has no DAG. Fit it again with {.arg dag}.")
   }

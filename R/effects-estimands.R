@@ -40,10 +40,10 @@ path_estimands <- function(fit, type) {
   if (identical(fit[["effect_name"]], "CDE")) {
     return(new_estimands("CDE", "controlled direct effect", weights))
   }
-  new_estimands(effects$effect, c("total", path_labels(fit))[effects$digit + 1], weights)
+  new_estimands(effects$effect, c("total", path_labels(fit))[effects$path + 1], weights)
 }
 
-# The path that each digit of a world stands for.
+# The words for each of a world's paths.
 path_labels <- function(fit) {
   mediators <- fit$variables$mediators
   steps <- if (length(mediators) == 2) {
@@ -56,16 +56,16 @@ path_labels <- function(fit) {
 
 mean_estimands <- function(fit) {
   worlds <- stored_worlds(n_mediators(fit))
-  labels <- vapply(strsplit(worlds, ""), world_label, "", fit$variables)
+  labels <- apply(stored_paths(n_mediators(fit)), 1, world_label, fit$variables)
   new_estimands(paste0("Y(", worlds, ")"), labels, lapply(worlds, stats::setNames, object = 1))
 }
 
-world_label <- function(digits, variables) {
-  inner <- digits[seq_along(variables$mediators) + 1]
+world_label <- function(paths, variables) {
+  inner <- paths[seq_along(variables$mediators) + 1]
   if (length(variables$mediators) == 2) {
-    inner[2] <- sprintf("%s, %s(%s)", digits[3], variables$mediators[1], digits[4])
+    inner[2] <- sprintf("%s, %s(%s)", paths[3], variables$mediators[1], paths[4])
   }
-  arguments <- c(digits[1], sprintf("%s(%s)", variables$mediators, inner))
+  arguments <- c(paths[1], sprintf("%s(%s)", variables$mediators, inner))
   sprintf("%s(%s)", variables$outcome, paste(arguments, collapse = ", "))
 }
 
@@ -74,7 +74,7 @@ decomposition_estimands <- function(fit, type = "decompositions") {
   count <- require_mediators(fit, 1:2, type)
   orders <- all_orders(default_order(count))
   effects <- unlist(lapply(orders, function(order) {
-    effect_names(order, worlds_before(order), count)
+    effect_names(order, paths_before(order), count)
   }))
   versions <- path_estimands(fit, "all")
   estimands <- keep_estimands(versions, match(effects, versions$rows$effect))
@@ -85,9 +85,9 @@ decomposition_estimands <- function(fit, type = "decompositions") {
 # Each path's average over the decompositions (Daniel et al. 2015).
 average_estimands <- function(fit) {
   steps <- decomposition_estimands(fit, "average")
-  digits <- unlist(all_orders(default_order(n_mediators(fit))))
-  averages <- lapply(seq_len(max(digits)), function(digit) {
-    rowMeans(steps$weights[, digits == digit])
+  paths <- unlist(all_orders(default_order(n_mediators(fit))))
+  averages <- lapply(seq_len(max(paths)), function(path) {
+    rowMeans(steps$weights[, paths == path])
   })
   total <- rowSums(steps$weights[, steps$rows$decomposition == 1])
   new_estimands(
@@ -97,7 +97,6 @@ average_estimands <- function(fit) {
 
 four_way_estimands <- function(fit, type) {
   require_mediators(fit, 1, type)
-  require_regressions(fit, type)
   mediator <- fit$variables$mediators
   labels <- c(
     "total", paste("direct, with", mediator, "fixed"),
@@ -110,7 +109,6 @@ four_way_estimands <- function(fit, type) {
 
 interventional_estimands <- function(fit) {
   require_mediators(fit, 2, "interventional")
-  require_regressions(fit, "interventional")
   mediators <- fit$variables$mediators
   labels <- c(
     "total", "through neither mediator", paste("through the distribution of", mediators),
@@ -131,17 +129,9 @@ require_mediators <- function(fit, counts, type) {
   count
 }
 
-require_regressions <- function(fit, type) {
-  if (!fitted_by(fit, "throughline_regression")) {
-    stop_throughline(
-      "{.code type = \"{type}\"} needs a fit of {.fn bayes_med_ordered} or {.fn dag_bayes_logit}.",
-      "throughline_error_argument"
-    )
-  }
-}
-
 # Whether each estimand can change with the correlation of the first mediator across worlds.
 uses_cross_world <- function(fit, weights) {
-  crossing <- weights[is_cross_world(rownames(weights)), , drop = FALSE]
+  worlds <- find_worlds(n_mediators(fit), rownames(weights))
+  crossing <- weights[is_cross_world(worlds), , drop = FALSE]
   isTRUE(fit[["cross_world"]]$matters) & unname(colSums(crossing != 0) > 0)
 }

@@ -3,25 +3,21 @@
 most_groups <- 50
 
 # A list with a draws x worlds matrix for each group, or one for everyone.
-world_means <- function(fit, worlds, grouping = NULL, population = FALSE, at = NULL) {
-  worlds <- union(worlds, total_worlds(colnames(fit$means)))
-  if (is.null(grouping) && !population && all(worlds %in% colnames(fit$means))) {
-    return(list(fit$means))
+world_means <- function(fit, worlds, population, grouping = NULL, at = NULL) {
+  if (is.null(grouping) && all(worlds %in% colnames(fit$means))) {
+    return(list(stored_means(fit, population)))
   }
-  by_imputation <- lapply(completed_fits(fit), function(completed) {
-    groups <- group_rows(completed$sample$data, grouping)
-    fixed <- if (!is.null(at)) list(at = at)
-    rlang::exec(group_means, completed, groups, worlds, population, !!!fixed)
-  })
-  lapply(seq_along(by_imputation[[1]]), function(group) {
-    bind_draws(by_imputation, `[[`, group)
+  worlds <- with_totals(n_mediators(fit), worlds)
+  pool_draws(fit, function(single) {
+    groups <- if (!is.null(grouping)) group_rows(single$sample$data, grouping)
+    lapply(group_means(single, worlds, groups, population, at = at), function(means) {
+      warn_of_doubts(unlist(simulation_doubt(means$error)))
+      means$population %||% means$draws
+    })
   })
 }
 
 group_rows <- function(data, grouping) {
-  if (is.null(grouping)) {
-    return(list(seq_len(nrow(data))))
-  }
   column <- data[[grouping$name]]
   group <- if (is.null(grouping$cuts)) {
     match(column, grouping$values)
@@ -141,7 +137,7 @@ moderation_doubts <- function(fit, name) {
     return(NULL)
   }
   causes <- c(fit$variables$exposure, fit$variables$mediators)
-  terms <- unlist(lapply(completed_fits(fit)[[1]]$models, function(model) {
+  terms <- unlist(lapply(any_completed(fit)$models, function(model) {
     attr(stats::terms(model$formula, allowDotAsName = TRUE), "term.labels")
   }))
   moderates <- function(term) {

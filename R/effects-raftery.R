@@ -21,12 +21,12 @@
 #' @export
 raftery_lewis <- function(fit, effects = "paths", prob = 0.95, accuracy = 0.005, certainty = 0.95,
                           ...) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_number(prob, "prob", above = 0, below = 1)
   check_number(accuracy, "accuracy", above = 0, below = 1)
   check_number(certainty, "certainty", above = 0, below = 1)
   draws <- monitored_draws(fit, effects, ...)
-  each <- nrow(completed_fits(fit)[[1]]$means)
+  each <- nrow(any_completed(fit)$means)
   imputations <- split(seq_len(nrow(draws)), (seq_len(nrow(draws)) - 1) %/% each)
   rows <- expand.grid(quantile = (1 + c(-prob, prob)) / 2, column = seq_len(ncol(draws)))
   figures <- mapply(function(quantile, column) {

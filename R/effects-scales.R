@@ -37,11 +37,6 @@ contrast_draws <- function(means, weights, scale = "difference") {
   )
 }
 
-# The world where nobody is exposed, and the one where everybody is.
-total_worlds <- function(worlds) {
-  c(grep("^0+$", worlds, value = TRUE), grep("^1+$", worlds, value = TRUE))
-}
-
 check_ratio_defined <- function(means, scale) {
   limit <- if (scale == "odds_ratio") 1 else Inf
   outside <- rowSums(means <= 0 | means >= limit, na.rm = TRUE) > 0

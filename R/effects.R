@@ -23,8 +23,6 @@
 #'   mediator's distribution, `IIE1` and `IIE2`, and through their dependence, `IIEdep`
 #'   (Vansteelandt and Daniel 2017).
 #'
-#' The last three need a fit of `bayes_med_ordered()` or `dag_bayes_logit()`.
-#'
 #' @param fit A fit of `bayes_med_ordered()`, `hmbart()` or `dag_bayes_logit()`.
 #' @param type Which effects: see Types.
 #' @param scale How two mean potential outcomes are compared. Paths add up to the total as a
@@ -36,10 +34,11 @@
 #' @param ... Must be empty.
 #' @param by The name of a covariate, for the effects within its groups and their differences. A
 #'   number with more than five values is cut into thirds, or where you say, as in
-#'   `list(age = c(50, 65))`. Groups also differ by chance in their other covariates, which only
-#'   `population = TRUE` allows for: use it to ask whether they would differ in new people.
-#' @param population `FALSE` averages over the people in the data. `TRUE` averages over the
-#'   population that they were drawn from, by a Bayesian bootstrap of their covariates.
+#'   `list(age = c(50, 65))`. Groups also differ by chance in their other covariates, which
+#'   `population = FALSE` does not allow for.
+#' @param population `TRUE` averages over the population that the people were drawn from, by a
+#'   Bayesian bootstrap of their covariates. `FALSE` averages over the people in the data, and gives
+#'   narrower intervals if their effects differ.
 #' @param at The mediator's fixed value, in its own units or levels, for the types `"controlled"`
 #'   and `"four_way"`. For a two-valued mediator the default is its first value.
 #'
@@ -71,15 +70,16 @@
 #' )
 #' mediation_effects(fit)
 #' mediation_effects(fit, "average", scale = "ratio")
-#' mediation_effects(fit, population = TRUE)
+#' mediation_effects(fit, population = FALSE)
 #'
 #' draws <- effect_draws(fit)
 #' mean(draws[, "I2(100)"] > draws[, "I1(110)"])
 #' @export
 mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
-                              by = NULL, population = FALSE, at = NULL) {
+                              by = NULL, population = TRUE, at = NULL) {
   check_dots_empty(...)
   check_number(prob, "prob", above = 0, below = 1)
+  fit <- open_fit(fit)
   effects <- draw_effects(fit, type, scale, prob, by, population, at)
   summary <- summarise_for_fit(fit, effects$draws, prob, scale_centre(scale))
   if (is_multiplicative(scale)) {
@@ -96,13 +96,12 @@ mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 
 #' @rdname mediation_effects
 #' @export
 effect_draws <- function(fit, type = "paths", scale = "difference", ..., by = NULL,
-                         population = FALSE, at = NULL) {
+                         population = TRUE, at = NULL) {
   check_dots_empty(...)
-  draw_effects(fit, type, scale, 0.95, by, population, at)$draws
+  draw_effects(open_fit(fit), type, scale, 0.95, by, population, at)$draws
 }
 
 draw_effects <- function(fit, type, scale, prob, by, population, at) {
-  check_fit(fit)
   type <- check_choice(type, "type", names(estimand_types()))
   check_choice(scale, "scale", effect_scales)
   check_flag(population, "population")
@@ -111,7 +110,7 @@ draw_effects <- function(fit, type, scale, prob, by, population, at) {
   grouping <- resolve_grouping(fit, by)
   at <- resolve_fixed_mediator(fit, type, at)
 
-  means <- world_means(fit, rownames(estimands$weights), grouping, population, at)
+  means <- world_means(fit, rownames(estimands$weights), population, grouping, at)
   draws <- lapply(means, contrast_draws, estimands$weights, scale)
   doubts <- if (scale == "proportion") {
     unlist(lapply(means, proportion_doubts, estimands$weights, prob))[1]

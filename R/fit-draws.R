@@ -13,15 +13,19 @@ parameter_draws <- function(fit) {
 #'
 #' @param x A fit.
 #' @param ... Not used.
+#' @inheritParams mediation_effects
 #' @return A [posterior::draws_array()].
 #' @family model checks
 #' @examples
 #' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
 #' posterior::summarise_draws(posterior::as_draws_df(fit))
 #' @exportS3Method posterior::as_draws
-as_draws.throughline_fit <- function(x, ...) {
-  effects <- effect_table(length(x$variables$mediators), "all")
-  differences <- x$means[, effects$to, drop = FALSE] - x$means[, effects$from, drop = FALSE]
+as_draws.throughline_fit <- function(x, ..., population = TRUE) {
+  x <- open_fit(x)
+  check_flag(population, "population")
+  effects <- effect_table(n_mediators(x), "all")
+  means <- stored_means(x, population)
+  differences <- means[, effects$to, drop = FALSE] - means[, effects$from, drop = FALSE]
   colnames(differences) <- x$effect_name %||% effects$effect
   draws <- cbind(differences, parameter_draws(x))
   shape <- c(x$sampler$draws, x$sampler$chains, ncol(draws))

@@ -33,7 +33,7 @@ NULL
 #' @rdname fit_methods
 #' @export
 as.matrix.throughline_fit <- function(x, ..., pars = NULL) {
-  check_fit(x)
+  x <- open_fit(x)
   draws <- posterior::as_draws(x)
   names <- posterior::variables(draws)
   draws <- matrix(as.double(draws), nrow(x$means), dimnames = list(NULL, names))
@@ -86,7 +86,7 @@ limits_matrix <- function(draws, prob, heading) {
 #' @export
 fitted.throughline_fit <- function(object, ..., response = NULL) {
   check_dots_empty(...)
-  check_fit(object)
+  object <- open_fit(object)
   average_by_row(object, row_means, resolve_response(object, response))
 }
 
@@ -94,7 +94,7 @@ fitted.throughline_fit <- function(object, ..., response = NULL) {
 #' @export
 residuals.throughline_fit <- function(object, ..., response = NULL) {
   check_dots_empty(...)
-  check_fit(object)
+  object <- open_fit(object)
   response <- resolve_response(object, response)
   if (inherits(object$sample$data[[response]], "Surv")) {
     stop_throughline(c(
@@ -149,19 +149,19 @@ terms.throughline_fit <- function(x, ..., response = NULL) {
 
 # `wanted` is what forests lack.
 regression_of <- function(fit, response, wanted) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   if (!fitted_by(fit, "throughline_regression")) {
     stop_throughline(c("Forests have no {wanted}.", i = "{.fn summary} describes the models."))
   }
-  completed_fits(fit)[[1]]$models[[resolve_response(fit, response)]]
+  any_completed(fit)$models[[resolve_response(fit, response)]]
 }
 
 #' @rdname fit_methods
 #' @importFrom stats model.frame
 #' @export
 model.frame.throughline_fit <- function(formula, ...) {
-  check_fit(formula)
-  if (length(completed_fits(formula)) > 1) {
+  formula <- open_fit(formula)
+  if (n_completed(formula) > 1) {
     stop_throughline(c(
       "Each imputation has data of its own.",
       i = "Take one, as in {.code model.frame(fit$imputations[[1]])}."
@@ -174,7 +174,7 @@ model.frame.throughline_fit <- function(formula, ...) {
 #' @importFrom stats na.action
 #' @export
 na.action.throughline_fit <- function(object, ...) {
-  check_fit(object)
+  object <- open_fit(object)
   dropped <- setdiff(seq_len(object$sample$n_given), object$sample$rows)
   if (length(dropped) > 0) structure(dropped, names = dropped, class = "omit")
 }
@@ -189,7 +189,7 @@ weights.throughline_fit <- function(object, ...) {
 #' @importFrom stats case.names
 #' @export
 case.names.throughline_fit <- function(object, ...) {
-  check_fit(object)
+  object <- open_fit(object)
   as.character(object$sample$rows)
 }
 

@@ -87,17 +87,28 @@ posterior_predict.throughline_fit <- function(object, newdata = NULL, response =
 }
 
 pointwise_matrix <- function(fit, quantity, newdata, response, ndraws, seed = 0) {
+  fit <- open_fit(fit)
   response <- resolve_response(fit, response)
-  people <- if (is.null(newdata)) {
-    fit$sample
-  } else {
-    columns <- c(model_inputs(fit, response), if (quantity == "log_lik") response)
-    prepare_newdata(fit$sample, newdata, columns)
-  }
   draws <- spread_draws(fit, ndraws)
+  if (is.null(newdata)) {
+    rows <- unimputed_rows(fit, if (quantity == "log_lik") response)
+    return(pointwise_rows(fit, quantity, response, rows, draws, seed))
+  }
+  columns <- c(model_inputs(fit, response), if (quantity == "log_lik") response)
+  people <- prepare_newdata(fit$sample, newdata, columns)
   check_memory(16 * length(draws) * nrow(people$data), "a matrix of draws by rows")
   values <- pointwise(fit, quantity, response, people$data, draws, seed)
   colnames(values) <- people$rows
+  values
+}
+
+# `pointwise()` for some of the analysed `rows`, as each draw's own completed data set has them.
+pointwise_rows <- function(fit, quantity, response, rows, draws, seed = 0) {
+  check_memory(16 * length(draws) * length(rows), "a matrix of draws by rows")
+  values <- in_each_draw(fit, draws, seed, function(single, draws, seed) {
+    pointwise(single, quantity, response, subset_rows(single$sample$data, rows), draws, seed)
+  })
+  colnames(values) <- fit$sample$rows[rows]
   values
 }
 
@@ -115,28 +126,29 @@ spread_draws <- function(fit, ndraws) {
 #' @rdname predictive
 #' @export
 loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
+  x <- open_fit(x)
   response <- resolve_response(x, response)
-  data <- x$sample$data
+  scored <- unimputed_rows(x, response)
   of_rows <- function(rows, draws = spread_draws(x, NULL)) {
-    pointwise(x, "log_lik", response, subset_rows(data, rows), draws)
+    unname(pointwise_rows(x, "log_lik", response, scored[rows], draws))
   }
   if (is.null(observations)) {
     check_memory(
-      48 * nrow(x$means) * nrow(data), "loo() of every row, without `observations`,"
+      48 * nrow(x$means) * length(scored), "loo() of every row, without `observations`,"
     )
-    values <- of_rows(seq_len(nrow(data)))
+    values <- of_rows(seq_along(scored))
     return(loo::loo(values, r_eff = likelihood_efficiency(x, values), ...))
   }
   if (inherits(observations, "psis_loo_ss")) {
     sampled <- loo::obs_idx(observations)
   } else {
-    check_count(observations, "observations", min = 2, max = nrow(data))
-    sampled <- sort(sample.int(nrow(data), observations))
+    check_count(observations, "observations", min = 2, max = length(scored))
+    sampled <- sort(sample.int(length(scored), observations))
   }
   check_memory(48 * nrow(x$means) * length(sampled), "loo() of that many `observations`")
   # loo asks for a row at a time, and for a rough score of every row by passing one draw.
   values <- of_rows(sampled)
-  rough <- colMeans(of_rows(seq_len(nrow(data)), spread_draws(x, min(50, nrow(x$means)))))
+  rough <- colMeans(of_rows(seq_along(scored), spread_draws(x, min(50, nrow(x$means)))))
   of_row <- function(data_i, draws) {
     if (nrow(draws) == 1) {
       return(rough[data_i])
@@ -145,7 +157,7 @@ loo.throughline_fit <- function(x, response = NULL, observations = NULL, ...) {
   }
   result <- suppressMessages(loo::loo_subsample(
     of_row,
-    data = matrix(seq_len(nrow(data))), draws = matrix(seq_len(nrow(x$means))),
+    data = matrix(seq_along(scored)), draws = matrix(seq_len(nrow(x$means))),
     observations = sampled, estimator = "diff_srs", r_eff = likelihood_efficiency(x, values), ...
   ))
   structure(result, class = c("throughline_loo_subsample", class(result)))
@@ -172,7 +184,7 @@ waic.throughline_fit <- function(x, response = NULL, ...) {
 # The rows share one posterior and mix alike, so a few of them stand for all.
 likelihood_efficiency <- function(fit, values) {
   some <- values[, evenly_spread(seq_len(ncol(values)), 20), drop = FALSE]
-  stats::median(summarise_columns(exp(some), fit$sampler$chains)$ess, na.rm = TRUE) / nrow(values)
+  stats::median(summarise_for_fit(fit, exp(some))$ess, na.rm = TRUE) / nrow(values)
 }
 
 # Importing bayesplot's generic would load ggplot2 with the package.
@@ -186,13 +198,16 @@ pp_check <- function(object, ...) {
 #' @exportS3Method bayesplot::pp_check
 pp_check.throughline_fit <- function(object, type = NULL, response = NULL, ndraws = NULL,
                                      seed = NULL, ...) {
+  object <- open_fit(object)
   response <- resolve_response(object, response)
   check_uncensored(object, response)
-  observed <- observed_values(object, response)
+  rows <- unimputed_rows(object, response)
+  observed <- observed_values(object, response)[rows]
   few_values <- all(observed == round(observed)) && length(unique(observed)) <= 15
   simulate <- function(count) {
     count <- min(count, nrow(object$means), ceiling(2e6 / length(observed)) + 4)
-    posterior_predict(object, response = response, ndraws = ndraws %||% count, seed = seed)
+    draws <- spread_draws(object, ndraws %||% count)
+    pointwise_rows(object, "draw", response, rows, draws, resolve_seed(seed))
   }
   if (is.null(type)) {
     counts <- few_values && all(simulate(1) %% 1 == 0)

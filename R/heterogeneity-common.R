@@ -1,85 +1,107 @@
-# What the tools that read an `hmbart()` fit share.
+# What the tools that read each person's effects share.
+#
+# The people of an imputed fit are stacked, one completed data set below another. Trees, knots and
+# terms are chosen once for the stack, and each draw is then read in its own data set.
 
 #' Arguments of the tools that read heterogeneous effects
 #'
-#' @param fit A fit of [hmbart()].
-#' @param hmbart_obj A fit of [hmbart()].
-#' @param effects Any of `"NDE"`, `"NIE"`, `"TE"`, `"TDE"` and `"PIE"`.
+#' @param fit A fit of [hmbart()], [bayes_med_ordered()] or [dag_bayes_logit()]. A regression's
+#'   effects differ between people only through its terms and its link.
+#' @param hmbart_obj A fit of any kind. The name is HMBART's.
+#' @param effects Any of the effects of `mediation_effects(fit, "all")`. By default the paths, which
+#'   with one mediator are `"NDE"` and `"NIE"`.
 #' @param moderators Names of covariates. By default, all.
 #' @param prob The probability in each credible interval.
-#' @param TE Whether to show the total effect beside the direct and the indirect one.
+#' @param TE Whether to show the total effect beside its paths.
 #' @param plot_each Whether to draw each panel as a plot of its own.
 #' @param draw If `FALSE`, nothing is drawn, and the plot's data are returned.
 #' @name heterogeneity_arguments
 #' @keywords internal
 NULL
 
-effect_titles <- c(
-  TE = "Total effect (TE)", NDE = "Natural direct effect (NDE)",
-  NIE = "Natural indirect effect (NIE)", TDE = "Total direct effect (TDE)",
-  PIE = "Pure indirect effect (PIE)"
-)
-
-check_hmbart <- function(fit, name) {
-  check_fit(fit)
-  refuse_pooled(fit, name)
-  if (!inherits(fit, "throughline_hmbart")) {
-    stop_throughline(c(
-      "{.fn {name}} needs a fit of {.fn hmbart}, which has an effect for each person.",
-      i = "To compare groups in any other fit, use {.code mediation_effects(fit, by = )}."
-    ), "throughline_error_argument")
-  }
+effect_title <- function(effect) {
+  titles <- c(
+    TE = "Total effect", NDE = "Natural direct effect", NIE = "Natural indirect effect",
+    TDE = "Total direct effect", PIE = "Pure indirect effect", CDE = "Controlled direct effect"
+  )
+  ifelse(
+    effect %in% names(titles), paste0(titles[effect], " (", effect, ")"), paste("Path", effect)
+  )
 }
 
-check_reading_arguments <- function(fit, name, effects, prob) {
-  check_hmbart(fit, name)
+resolve_effects <- function(fit, effects, argument = "effects") {
+  effects <- effects %||% plotted_effects(fit, FALSE)
   if (!is.character(effects) || length(effects) == 0 || anyDuplicated(effects)) {
-    stop_argument("effects", "the names of one or more different effects", effects)
+    stop_argument(argument, "the names of one or more different effects", effects)
   }
-  for (effect in effects) {
-    check_choice(effect, "effects", names(effect_titles))
-  }
-  check_number(prob, "prob", above = 0, below = 1)
+  vapply(effects, check_choice, "", argument, effect_choices(fit), USE.NAMES = FALSE)
 }
 
-check_plot_arguments <- function(fit, name, total, plot_each, draw) {
-  check_hmbart(fit, name)
+check_plot_arguments <- function(total, plot_each, draw) {
   check_flag(total, "TE")
   check_flag(plot_each, "plot_each")
   check_flag(draw, "draw")
 }
 
-plotted_effects <- function(total) {
-  c(if (total) "TE", "NDE", "NIE")
+plotted_effects <- function(fit, total) {
+  effects <- effect_choices(fit, "paths")
+  if (n_mediators(fit) == 0) effects[1] else effects[c(total, rep(TRUE, length(effects) - 1))]
 }
 
-# The named columns for the people analysed; by default, the covariates.
-moderator_columns <- function(fit, names = NULL) {
-  variables <- fit$variables
-  check_column_names(names, "moderators")
-  names <- unique(names %||% variables$covariates)
-  if (length(names) == 0) {
-    stop_input("There are no covariates with which an effect could vary. Name some in {.arg X}.")
+# For each completed fit, its rows of the stack.
+stacked_rows <- function(fit) {
+  count <- length(fit$sample$rows)
+  lapply(seq_len(n_completed(fit)) - 1, function(before) before * count + seq_len(count))
+}
+
+# One value for each person from a stacked column: their mean, or their commonest category.
+unstack_column <- function(column, fit, is_category = is.factor(column)) {
+  first <- stacked_rows(fit)[[1]]
+  if (n_completed(fit) == 1) {
+    column
+  } else if (is_category) {
+    codes <- matrix(match(column, column), length(first))
+    column[apply(codes, 1, function(own) own[which.max(tabulate(match(own, own)))])]
+  } else {
+    rowMeans(matrix(column, length(first)))
   }
-  others <- setdiff(names, variables$covariates)
-  columns <- fit$sample$data
+}
+
+# The named columns for the stacked people; by default, the covariates.
+moderator_columns <- function(fit, names = NULL) {
+  covariates <- covariate_names(fit)
+  argument <- if (fitted_by(fit, "throughline_hmbart")) "X" else "covariates"
+  check_column_names(names, "moderators")
+  names <- unique(names %||% covariates)
+  if (length(names) == 0) {
+    stop_input(
+      "There are no covariates with which an effect could vary. Name some in {.arg {argument}}."
+    )
+  }
+  each <- lapply(completed_fits(fit), function(single) {
+    columns <- single$sample$data
+    added <- setdiff(names, names(columns))
+    if (length(added) > 0) {
+      columns[added] <- unmodelled_columns(single, added)
+    }
+    columns[names]
+  })
+  others <- setdiff(names, covariates)
   if (length(others) > 0) {
-    added <- setdiff(others, names(columns))
-    columns[added] <- unmodelled_columns(fit, added)
     inform_throughline(c(
-      "{.var {others}} {?is/are} not in {.arg X}, so the effects can vary with {?it/them} only by
-       way of the covariates.",
-      i = "Add a true moderator, measured before the exposure, to {.arg X} and fit again."
+      "{.var {others}} {?is/are} not in {.arg {argument}}, so the effects can vary with {?it/them}
+       only by way of the covariates.",
+      i = "Add a true moderator, measured before the exposure, to {.arg {argument}} and fit again."
     ), "throughline_message_moderator")
   }
-  columns[names]
+  stack_draws(each)
 }
 
 unmodelled_columns <- function(fit, names) {
   variables <- fit$variables
-  lacking <- setdiff(names, names(fit$data))
+  lacking <- setdiff(names, names(fit[["data"]]))
   if (length(lacking) > 0) {
-    nearest <- nearest_name(lacking[1], names(fit$data))
+    nearest <- nearest_name(lacking[1], c(names(fit$sample$data), names(fit[["data"]])))
     stop_input(c(
       "The fit has no {cli::qty(lacking)}column{?s} {.var {lacking}}: it keeps those that it
        analysed.",
@@ -99,31 +121,66 @@ unmodelled_columns <- function(fit, names) {
   sample$data[names]
 }
 
+# The fit, with the `people`'s effects in each completed fit, for the readers below.
+with_people <- function(fit, effects, prob = 0.95) {
+  each <- lapply(completed_fits(fit), function(single) {
+    level_effects(person_effects(single, single$sample$data, effects, prob), effects)
+  })
+  is_level <- function(effect) all(each[[1]][[effect]] == each[[1]][[effect]][1])
+  level <- Filter(is_level, effects)
+  if (length(level) > 0 && fitted_by(fit, "throughline_regression")) {
+    inform_throughline(c(
+      "The models' terms give everyone the same {level}. That is an assumption, not a finding.",
+      i = "Add products of a covariate with the exposure or a mediator in {.arg formulas}."
+    ), "throughline_message_level")
+  }
+  fit$people <- list(each = each, pooled = pool_limits(each, prob))
+  fit
+}
+
+# Estimates that differ only by rounding are made equal, or a tree would split on the rounding.
+level_effects <- function(figures, effects) {
+  for (effect in effects) {
+    own <- figures[limit_names(effect)]
+    if (isTRUE(diff(range(own[[1]])) <= 1e-6 * max(abs(unlist(own[1, ]))))) {
+      figures[[effect]] <- own[[1]][1]
+    }
+  }
+  figures
+}
+
+stacked_estimates <- function(fit, effect) {
+  unlist(lapply(fit$people$each, `[[`, effect), use.names = FALSE)
+}
+
 # For each effect and analysed person, their `row` in the user's data, the `estimate`, its `lower`
 # and `upper` limit, and whether these are `clear` of zero.
-person_estimates <- function(fit, effects, prob = 0.95) {
-  each <- lapply(completed_fits(fit), function(one) person_effects(one, one$sample$data, prob))
-  figures <- if (length(each) == 1) each[[1]] else pool_limits(each, prob)
+person_estimates <- function(fit, effects) {
   stack_effects(effects, function(effect) {
-    people <- stats::setNames(figures[limit_names(effect)], c("estimate", "lower", "upper"))
+    people <- fit$people$pooled[limit_names(effect)]
+    names(people) <- c("estimate", "lower", "upper")
     c(list(row = fit$sample$rows), people, list(clear = excludes_zero(people)))
   })
 }
 
-# For each effect, a draws x k matrix: the people's effects summed with each column of `weights`.
-effect_sums <- function(fit, weights, effects) {
-  sums <- weighted_means(fit, fit$sample$data, weights)
-  contrasts <- path_estimands(fit, "all")$weights
-  lapply(rlang::set_names(effects), function(effect) {
-    do.call(cbind, lapply(sums, contrast_draws, contrasts[, effect, drop = FALSE]))
-  })
+# `weights`, a list named by effect, has a stacked people x k matrix for each. Gives for each a
+# draws x k matrix: the people's effects summed with each column. It takes one pass.
+own_sums <- function(fit, weights) {
+  distinct <- unique(unname(weights))
+  owner <- rep(seq_along(distinct), vapply(distinct, ncol, 0L))
+  columns <- unname(do.call(cbind, distinct))
+  sums <- stack_draws(Map(function(single, rows) {
+    effect_sums(single, columns[rows, , drop = FALSE], names(weights))
+  }, completed_fits(fit), stacked_rows(fit)))
+  Map(function(sums, own) {
+    sums[, owner == Position(function(other) identical(other, own), distinct), drop = FALSE]
+  }, sums, weights)
 }
 
-# The same when `weights`, a list named by effect, has a matrix for each. It takes one pass.
-own_sums <- function(fit, weights) {
-  owner <- rep(names(weights), vapply(weights, ncol, 0L))
-  sums <- effect_sums(fit, do.call(cbind, weights), names(weights))
-  Map(function(own, effect) own[, owner == effect, drop = FALSE], sums, names(sums))
+# Draws x `sds`: independent normal noise, the same in every call, whose mean is exactly zero.
+sampling_noise <- function(draws, sds) {
+  scores <- stats::qnorm(stats::ppoints(draws))
+  with_r_seed(1, vapply(sds, function(sd) sd * scores[sample.int(draws)], scores))
 }
 
 # The tables that `rows_of(effect)` gives, one below another.

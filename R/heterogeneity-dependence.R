@@ -23,22 +23,22 @@
 dependentplot <- function(hmbart_obj, varname, categorical = FALSE, TE = FALSE, ylims_TE = NULL,
                           ylims_NDE = NULL, ylims_NIE = NULL, plot_each = FALSE, draw = TRUE) {
   # nolint end
-  check_plot_arguments(hmbart_obj, "dependentplot", TE, plot_each, draw)
+  fit <- open_fit(hmbart_obj)
+  check_plot_arguments(TE, plot_each, draw)
   check_flag(categorical, "categorical")
   check_given("varname")
   check_column_names(varname, "moderator", single = TRUE)
   limits <- list(TE = ylims_TE, NDE = ylims_NDE, NIE = ylims_NIE)
   Map(check_axis_limits, limits, paste0("ylims_", names(limits)))
-  column <- moderator_columns(hmbart_obj, varname)[[1]]
-  data <- dependence_data(hmbart_obj, column, varname, categorical, plotted_effects(TE))
+  column <- moderator_columns(fit, varname)[[1]]
+  effects <- plotted_effects(fit, TE)
+  data <- dependence_data(fit, column, varname, categorical, effects)
   if (!draw) {
     return(data)
   }
-  shown <- data$people[data$people$row %in% evenly_spread(hmbart_obj$sample$rows, 2000), ]
-  panels <- Map(
-    dependence_panels,
-    split_effects(shown), split_effects(data$trend), limits[plotted_effects(TE)], varname
-  )
+  shown <- data$people[data$people$row %in% evenly_spread(fit$sample$rows, 2000), ]
+  limits <- limits[pmin(match(effects, effect_choices(fit, "paths")), 3)]
+  panels <- Map(dependence_panels, split_effects(shown), split_effects(data$trend), limits, varname)
   panels <- c(lapply(panels, `[[`, "people"), trend = lapply(panels, `[[`, "trend"))
   show_panels(panels, plot_each, columns = length(panels) / 2)
 }
@@ -70,7 +70,9 @@ dependence_data <- function(fit, column, name, categorical, effects) {
       stats::quantile(column, stats::ppoints(40), names = FALSE)
     ))
   }
+  fit <- with_people(fit, effects)
   trends <- smooth_effects(fit, data.frame(column), data.frame(column = values), effects, 0.95)
+  column <- unstack_column(column, fit)
   shown <- function(values) if (is.factor(values)) values else with_dates(fit, name, values)
   list(
     people = cbind(person_estimates(fit, effects), value = rep(shown(column), length(effects))),
@@ -101,7 +103,7 @@ dependence_panels <- function(people, trend, limits, name) {
     )
   }
   list(
-    people = canvas + person_layers(people, 0.95) + ggplot2::ggtitle(effect_titles[[effect]]),
+    people = canvas + person_layers(people, 0.95) + ggplot2::ggtitle(effect_title(effect)),
     trend = canvas +
       ggplot2::geom_hline(yintercept = 0, colour = "grey45") +
       ggplot2::geom_point(colour = "grey70", size = 0.5) +
@@ -147,35 +149,41 @@ moderationpredict <- function(hmbart_obj, NDE_moderator_names = NULL, NDE_modera
                               num_trees = 100, n_burn_in = 2000, n_after_burn_in = 500, seed = 42,
                               ..., prob = 0.95) {
   # nolint end
-  check_reading_arguments(hmbart_obj, "moderationpredict", c("NDE", "NIE"), prob)
+  fit <- open_fit(hmbart_obj)
+  check_number(prob, "prob", above = 0, below = 1)
   dots <- list(...)
   do.call(check_dots_empty, dots[!rlang::names2(dots) %in% c("k", "q", "nu", "alpha", "beta")])
   if (is.null(NDE_moderator_values) && is.null(NIE_moderator_values)) {
     stop_input("Give {.arg NDE_moderator_values}, {.arg NIE_moderator_values} or both.")
   }
+  paths <- plotted_effects(fit, FALSE)
   list(
-    NDE_pred = predict_at(hmbart_obj, "NDE", NDE_moderator_names, NDE_moderator_values, prob),
-    NIE_pred = predict_at(hmbart_obj, "NIE", NIE_moderator_names, NIE_moderator_values, prob)
+    NDE_pred = predict_at(fit, "NDE", paths[1], NDE_moderator_names, NDE_moderator_values, prob),
+    NIE_pred = predict_at(fit, "NIE", paths[-1], NIE_moderator_names, NIE_moderator_values, prob)
   )
 }
 
-predict_at <- function(fit, effect, names, values, prob) {
+predict_at <- function(fit, kind, effects, names, values, prob) {
   if (is.null(values) && is.null(names)) {
     return(NULL)
   }
-  argument <- paste0(effect, "_moderator_values")
+  argument <- paste0(kind, "_moderator_values")
+  if (length(effects) == 0) {
+    stop_input("{.arg {argument}} needs a fit with a mediator.")
+  }
   check_data_frame(values, argument)
   columns <- moderator_columns(fit, names %||% names(values))
   sample <- fit$sample
-  sample$data[names(columns)] <- columns
+  sample$data[names(columns)] <- columns[stacked_rows(fit)[[1]], , drop = FALSE]
   given <- list2DF(pick_columns(values, names(columns), argument))
   at <- prepare_newdata(sample, given, names(columns))
   warn_outside_range(columns, at$data)
-  labels <- limit_names(effect)
   figures <- if (all(effect_inputs(fit) %in% names(columns))) {
-    person_effects(fit, at$data, prob)[labels]
+    pool_limits(lapply(completed_fits(fit), person_effects, at$data, effects, prob), prob)
   } else {
-    stats::setNames(smooth_effects(fit, columns, at$data, effect, prob)[-1], labels)
+    fit <- with_people(fit, effects)
+    smooths <- split_effects(smooth_effects(fit, columns, at$data, effects, prob))
+    stats::setNames(list2DF(do.call(c, lapply(smooths, `[`, -1))), limit_names(effects))
   }
   align_rows(at, figures)
 }

@@ -27,20 +27,24 @@
 #' )
 #' find_moderators(fit)
 #' @export
-find_moderators <- function(fit, effects = c("NDE", "NIE"), moderators = NULL, prob = 0.95) {
-  check_reading_arguments(fit, "find_moderators", effects, prob)
+find_moderators <- function(fit, effects = NULL, moderators = NULL, prob = 0.95) {
+  fit <- open_fit(fit)
+  effects <- resolve_effects(fit, effects)
+  check_number(prob, "prob", above = 0, below = 1)
   columns <- moderator_columns(fit, moderators)
-  estimates <- lapply(rlang::set_names(effects), function(e) person_estimates(fit, e)$estimate)
-  terms <- candidate_terms(columns, estimates)
+  fit <- with_people(fit, effects)
+  n <- length(fit$sample$rows)
+  terms <- candidate_terms(columns, lapply(effects, stacked_estimates, fit = fit), n)
   basis <- independent_basis(do.call(cbind, terms$columns))
   owner <- rep(seq_along(terms$columns), vapply(terms$columns, ncol, 0L))[basis$kept]
-  sums <- effect_sums(fit, basis$columns, effects)
+  projections <- project_on(fit, rlang::rep_named(effects, list(basis)))
+  gram <- basis$gram / n_completed(fit)
   table <- stack_effects(effects, function(effect) {
+    draws <- projections[[effect]]$draws
     # Rounding errors are the same in every draw, and would pass for certain moderation.
-    negligible <- 1e-6 * nobs(fit) * stats::var(effect_draws(fit, "all")[, effect]) * basis$gram
-    covariance <- stats::cov(sums[[effect]]) + negligible +
-      sampling_covariance(basis, estimates[[effect]])[-1, -1, drop = FALSE]
-    tests <- test_terms(colMeans(sums[[effect]]), covariance, basis, owner, terms)
+    negligible <- 1e-6 * n * stats::var(draws[, 1]) * solve(gram)
+    covariance <- (stats::cov(draws) + projections[[effect]]$covariance)[-1, -1, drop = FALSE]
+    tests <- test_terms(colMeans(draws)[-1], covariance + negligible, gram, n, owner, terms)
     tests$found <- tests$p_flat < 1 - prob
     tests[order(tests$p_flat, -tests$spread), ]
   })
@@ -58,7 +62,7 @@ find_moderators <- function(fit, effects = c("NDE", "NIE"), moderators = NULL, p
 print.throughline_moderators <- function(x, ...) {
   for (effect in names(x$varies)) {
     terms <- x$terms[x$terms$effect == effect, ]
-    write_heading(effect_titles[[effect]])
+    write_heading(effect_title(effect))
     write_wrapped(moderation_words(terms, 1 - attr(x, "prob")), 2)
     shown <- utils::head(terms, max(sum(terms$found), 5))
     text <- list(
@@ -90,20 +94,19 @@ moderation_words <- function(terms, level) {
 
 # The terms to test: the `columns` of each, its `covariates`, whether it is `nominal`, and the
 # number of terms among which it was `chosen`.
-candidate_terms <- function(columns, estimates) {
-  n <- nrow(columns)
+candidate_terms <- function(columns, estimates, n) {
   degree <- max(1, min(3, min(n / 5, 100) %/% length(columns)))
   blocks <- lapply(columns, shape_columns, degree)
   terms <- list(
     columns = unname(blocks), covariates = as.list(names(columns)),
     nominal = vapply(columns, nlevels, 0L, USE.NAMES = FALSE) > 2, chosen = rep(1, length(blocks))
   )
-  check_enough_people(n, sum(lengths(blocks)) / n)
+  check_enough_people(n, sum(lengths(blocks)) / nrow(columns))
   scored <- which(!terms$nominal & lengths(blocks) > 0)
   if (length(scored) < 2) {
     return(terms)
   }
-  scores <- scale(vapply(blocks[scored], function(block) block[, 1], numeric(n)))
+  scores <- scale(vapply(blocks[scored], function(block) block[, 1], numeric(nrow(columns))))
   additive <- independent_basis(do.call(cbind, blocks))
   for (pair in unique(lapply(estimates, best_pair, scores, additive))) {
     terms <- Map(c, terms, list(
@@ -141,16 +144,14 @@ best_pair <- function(estimate, scores, additive) {
   c(arrayInd(which.max(strength), dim(strength)))
 }
 
-# `centre` and `covariance` are those of the effect's sums with the columns of the basis, and
-# `owner` is the term of each column.
-test_terms <- function(centre, covariance, basis, owner, terms) {
-  inverse <- solve(basis$gram)
-  slopes <- drop(inverse %*% centre)
-  joint <- inverse %*% covariance %*% inverse
-  n <- nrow(basis$columns)
+# `slopes` and their `joint` covariance are those of the effect on columns with the cross products
+# `products` in `n` people. `owner` is the term of each column.
+test_terms <- function(slopes, joint, products, n, owner, terms) {
+  centre <- drop(products %*% slopes)
+  covariance <- products %*% joint %*% products
   tests <- do.call(rbind, lapply(unique(owner), function(term) {
     own <- which(owner == term)
-    gram <- basis$gram[own, own, drop = FALSE]
+    gram <- products[own, own, drop = FALSE]
     part <- drop(gram %*% slopes[own])
     # Alone, a term also picks up its chance correlation with the others' parts.
     chance <- gram * max(sum(slopes * centre) - sum(centre[own] * solve(gram, centre[own])), 0) / n
@@ -170,7 +171,9 @@ test_terms <- function(centre, covariance, basis, owner, terms) {
 
 # `trend` is the correlation of a term's part with its first column.
 shape_words <- function(trend, terms, term) {
-  if (length(terms$covariates[[term]]) == 2) {
+  if (is.nan(trend)) {
+    "flat"
+  } else if (length(terms$covariates[[term]]) == 2) {
     "together"
   } else if (terms$nominal[[term]]) {
     "by level"

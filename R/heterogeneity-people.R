@@ -17,7 +17,8 @@ spread_sections <- function(fit, prob) {
 # Table 2 of Liu et al.
 spread_table <- function(fit, prob) {
   local_decimal_point()
-  by_effect <- split_effects(person_estimates(fit, plotted_effects(TRUE), prob))
+  effects <- plotted_effects(fit, TRUE)
+  by_effect <- split_effects(person_estimates(with_people(fit, effects, prob), effects))
   stack_effects(names(by_effect), function(effect) {
     people <- by_effect[[effect]]
     data.frame(
@@ -33,10 +34,11 @@ plot_types.throughline_hmbart <- function(fit) {
   c(NextMethod(), list(people = plot_people))
 }
 
-plot_people <- function(fit, effects = c("NDE", "NIE"), prob = 0.95, ...) {
+plot_people <- function(fit, effects = NULL, prob = 0.95, ...) {
   check_dots_empty(...)
-  check_reading_arguments(fit, "plot", effects, prob)
-  data <- person_estimates(fit, effects, prob)
+  effects <- resolve_effects(fit, effects)
+  check_number(prob, "prob", above = 0, below = 1)
+  data <- person_estimates(with_people(fit, effects, prob), effects)
   data <- data[order(in_order(data$effect), data$estimate), ]
   data$rank <- stats::ppoints(nobs(fit), 0.5)
   shown <- data[data$row %in% evenly_spread(fit$sample$rows, 2000), ]
@@ -44,7 +46,7 @@ plot_people <- function(fit, effects = c("NDE", "NIE"), prob = 0.95, ...) {
   ggplot2::ggplot(data, ggplot2::aes(100 * .data$rank, .data$estimate)) +
     person_layers(shown, prob) +
     ggplot2::geom_hline(ggplot2::aes(yintercept = .data$estimate), averages, linetype = "dashed") +
-    ggplot2::facet_wrap(~ factor(effect, effects, effect_titles[effects])) +
+    ggplot2::facet_wrap(~ factor(effect, effects, effect_title(effects))) +
     ggplot2::labs(
       x = "People in the order of their estimates (%)",
       y = wrap_text(paste("Difference in the", outcome_words(fit)), 45),

@@ -23,8 +23,10 @@
 #' )
 #' project_effects(fit, "NIE")
 #' @export
-project_effects <- function(fit, effects = c("NDE", "NIE"), moderators = NULL, prob = 0.95) {
-  check_reading_arguments(fit, "project_effects", effects, prob)
+project_effects <- function(fit, effects = NULL, moderators = NULL, prob = 0.95) {
+  fit <- open_fit(fit)
+  effects <- resolve_effects(fit, effects)
+  check_number(prob, "prob", above = 0, below = 1)
   design <- projection_design(fit, moderators)
   basis <- independent_basis(design)
   aliased <- colnames(design)[-basis$kept]
@@ -33,11 +35,11 @@ project_effects <- function(fit, effects = c("NDE", "NIE"), moderators = NULL, p
   }
   slopes <- diag(1 / basis$scale, length(basis$kept))
   reading <- rbind(c(1, -basis$centre / basis$scale), cbind(0, slopes))
-  sums <- effect_sums(fit, basis$columns, effects)
+  projections <- project_on(with_people(fit, effects), rlang::rep_named(effects, list(basis)))
   table <- stack_effects(effects, function(effect) {
     cbind(
       term = c("(Intercept)", colnames(design)[basis$kept]),
-      read_projection(fit, effect, basis, sums[[effect]], reading, prob)
+      read_projection(projections[[effect]], reading, prob)
     )
   })
   structure(table, class = c("throughline_projection", "data.frame"))
@@ -90,25 +92,40 @@ projection_design <- function(fit, moderators) {
   design[, -1, drop = FALSE]
 }
 
-# How the mean effect and its sums with each column would vary from one sample of people to the
-# next, because of the part of the effect that the columns do not explain. Without this, a chance
+# `bases` is a list named by effect. Gives for each the `draws` of its least-squares intercept and
+# slopes, and the `covariance` by which those would vary from one sample of people to the next
+# because of the part of the effect that the columns do not explain. Without that, a chance
 # correlation with a true moderator would pass for moderation.
-sampling_covariance <- function(basis, estimate) {
-  crossprod(cbind(1 / length(estimate), basis$columns) * projection_residuals(basis, estimate))
+project_on <- function(fit, bases) {
+  distinct <- unique(unname(bases))
+  solved <- lapply(distinct, function(basis) {
+    stack_draws(lapply(stacked_rows(fit), function(rows) {
+      design <- cbind(1, basis$columns[rows, , drop = FALSE])
+      # The stack's columns are independent, but need not be in every imputation.
+      design %*% solve(crossprod(design) + diag(1e-14, ncol(design)), tol = 0)
+    }))
+  })
+  weights <- lapply(bases, \(basis) solved[[Position(\(own) identical(own, basis), distinct)]])
+  Map(function(draws, weights, basis, effect) {
+    residuals <- projection_residuals(basis, stacked_estimates(fit, effect))
+    # A slope that the models rule out is zero, not rounding error.
+    size <- colMeans(abs(draws)) * c(sqrt(nrow(weights)), rep(1, ncol(draws) - 1))
+    is_zero <- which(size < 1e-10 * max(size))
+    draws[, is_zero] <- 0
+    weights[, is_zero] <- 0
+    list(draws = draws, covariance = crossprod(weights * residuals) / n_completed(fit))
+  }, own_sums(fit, weights), weights, bases, names(bases))
 }
 
-# Summaries of linear functions of an effect's projection, from its `sums` with the basis. Each row
-# of `reading` weights the mean effect and then the slopes of the basis.
-read_projection <- function(fit, effect, basis, sums, reading, prob) {
-  reading <- cbind(reading[, 1], reading[, -1, drop = FALSE] %*% solve(basis$gram))
-  draws <- cbind(effect_draws(fit, "all")[, effect], sums)
-  covariance <- sampling_covariance(basis, person_estimates(fit, effect)$estimate)
-  noise <- stats::qnorm(stats::ppoints(nrow(draws)))[rank(even_scatter(seq_len(nrow(draws))))]
+# Summaries of linear functions of a projection. Each row of `reading` weights the intercept and
+# then the slopes.
+read_projection <- function(projection, reading, prob) {
+  noise <- drop(sampling_noise(nrow(projection$draws), 1))
   blocks <- split(seq_len(nrow(reading)), seq_len(nrow(reading)) %/% 1000)
   summaries <- lapply(unname(blocks), function(block) {
     weights <- reading[block, , drop = FALSE]
-    sampling_sd <- sqrt(pmax(rowSums((weights %*% covariance) * weights), 0))
-    summarise_columns(tcrossprod(draws, weights) + outer(noise, sampling_sd), 1, prob)
+    sampling_sd <- sqrt(pmax(rowSums((weights %*% projection$covariance) * weights), 0))
+    summarise_columns(tcrossprod(projection$draws, weights) + outer(noise, sampling_sd), 1, prob)
   })
   do.call(rbind, summaries)[c("estimate", "sd", "lower", "upper", "p_positive")]
 }

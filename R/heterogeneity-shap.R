@@ -33,9 +33,10 @@
 #' shap_values(fit, "NIE")$importance
 #' shapplot(fit)
 #' @export
-shap_values <- function(fit, effect = "NIE", seed = 42) {
-  check_hmbart(fit, "shap_values")
-  effect <- check_choice(effect, "effect", names(effect_titles))
+shap_values <- function(fit, effect = NULL, seed = 42) {
+  fit <- open_fit(fit)
+  effect <- effect %||% utils::tail(plotted_effects(fit, FALSE), 1)
+  effect <- check_choice(effect, "effect", effect_choices(fit))
   shap <- explain_effects(fit, moderator_columns(fit), effect, seed)[[1]]
   shap$values <- align_rows(fit$sample, shap$values)
   shap
@@ -46,12 +47,14 @@ shap_values <- function(fit, effect = "NIE", seed = 42) {
 # nolint next: object_name_linter.
 shapplot <- function(hmbart_obj, moderator_names = NULL, TE = FALSE, plot_each = FALSE, seed = 42,
                      draw = TRUE) {
-  check_plot_arguments(hmbart_obj, "shapplot", TE, plot_each, draw)
+  fit <- open_fit(hmbart_obj)
+  check_plot_arguments(TE, plot_each, draw)
   # Explaining by fewer covariates would credit them with the work of those left out.
-  columns <- moderator_columns(hmbart_obj)
-  named <- moderator_columns(hmbart_obj, moderator_names)
+  columns <- moderator_columns(fit)
+  named <- moderator_columns(fit, moderator_names)
   columns[names(named)] <- named
-  explained <- explain_effects(hmbart_obj, columns, plotted_effects(TE), seed)
+  explained <- explain_effects(fit, columns, plotted_effects(fit, TE), seed)
+  columns <- list2DF(lapply(columns, unstack_column, fit))
   importance <- lapply(explained, function(shap) {
     shown <- shap$importance[names(shap$importance) %in% names(named)]
     if (is.null(moderator_names)) utils::head(shown, 12) else shown
@@ -63,7 +66,7 @@ shapplot <- function(hmbart_obj, moderator_names = NULL, TE = FALSE, plot_each =
   data <- stack_effects(names(explained), function(effect) {
     shown <- names(importance[[effect]])
     data.frame(
-      row = hmbart_obj$sample$rows[people],
+      row = fit$sample$rows[people],
       moderator = rep(shown, each = length(people)),
       shap = unlist(explained[[effect]]$values[people, shown], use.names = FALSE),
       rank = unlist(lapply(columns[people, shown, drop = FALSE], relative_rank), use.names = FALSE)
@@ -86,20 +89,22 @@ relative_rank <- function(column) {
 
 explain_effects <- function(fit, columns, effects, seed) {
   seed <- resolve_seed(seed)
+  fit <- with_people(fit, effects)
   is_nominal <- vapply(columns, function(column) is.factor(column) && !is.ordered(column), NA)
   codes <- lapply(columns[!is_nominal], function(column) bin_codes(as.double(column)))
   lapply(rlang::set_names(effects), function(effect) {
-    estimate <- person_estimates(fit, effect)$estimate
+    estimate <- stacked_estimates(fit, effect)
     # Among levels in the order of their mean effect, a cut is the best split.
     by_mean <- lapply(columns[is_nominal], function(column) bin_codes(stats::ave(estimate, column)))
     input <- list(
       codes = unlist(c(codes, by_mean)[names(columns)], use.names = FALSE), values = estimate
     )
     found <- run_core("shapley", input, seed, label = "Computing SHAP values")
-    colnames(found$contributions) <- names(columns)
+    values <- apply(found$contributions, 2, unstack_column, fit)
+    colnames(values) <- names(columns)
     list(
-      values = as.data.frame(found$contributions), baseline = mean(estimate),
-      importance = sort(colMeans(abs(found$contributions)), decreasing = TRUE),
+      values = as.data.frame(values), baseline = mean(estimate),
+      importance = sort(colMeans(abs(values)), decreasing = TRUE),
       fidelity = found$fidelity
     )
   })
@@ -130,7 +135,7 @@ shap_panel <- function(data, importance, effect) {
       "Covariate",
       low = "#f6c85f", high = "#8e0b2b", limits = 0:1, breaks = 0:1, labels = c("Low", "High")
     ) +
-    ggplot2::labs(title = effect_titles[[effect]], x = "SHAP value (mean size beside each name)") +
+    ggplot2::labs(title = effect_title(effect), x = "SHAP value (mean size beside each name)") +
     theme_throughline()
 }
 

@@ -2,29 +2,29 @@
 # same spline regression in every draw. The rows come effect by effect.
 smooth_effects <- function(fit, columns, at, effects, prob) {
   smooths <- lapply(rlang::set_names(effects), function(effect) {
-    choose_smooth(columns, at, person_estimates(fit, effect)$estimate)
+    choose_smooth(columns, at, stacked_estimates(fit, effect), length(fit$sample$rows))
   })
-  sums <- own_sums(fit, lapply(smooths, function(smooth) smooth$basis$columns))
+  projections <- project_on(fit, lapply(smooths, `[[`, "basis"))
   stack_effects(effects, function(effect) {
-    smooth <- smooths[[effect]]
-    figures <- read_projection(fit, effect, smooth$basis, sums[[effect]], smooth$reading, prob)
+    figures <- read_projection(projections[[effect]], smooths[[effect]]$reading, prob)
     figures[c("estimate", "lower", "upper")]
   })
 }
 
 # The splines get finer while the Bayesian information criterion says that the estimates need it,
 # as they do at a step. mgcv's penalised smooths were no more accurate, and `read_projection()`
-# needs a least-squares projection: its intervals do not allow for a penalty's bias.
-choose_smooth <- function(columns, at, estimate) {
-  n <- nrow(columns)
+# needs a least-squares projection: its intervals do not allow for a penalty's bias. There are `n`
+# people, however often the `columns` stack them.
+choose_smooth <- function(columns, at, estimate, n) {
+  known <- seq_len(nrow(columns))
   size <- min(n / 8, 150)
   best <- list(score = Inf)
   for (df in unique(pmax(1, pmin(round(n^0.25) * c(1, 2, 4), 32, size %/% length(columns))))) {
-    design <- smooth_design(rbind(columns, at), n, df, size)
-    basis <- independent_basis(design[seq_len(n), , drop = FALSE])
+    design <- smooth_design(rbind(columns, at), nrow(columns), df, size)
+    basis <- independent_basis(design[known, , drop = FALSE])
     score <- n * log(sum(projection_residuals(basis, estimate)^2)) + length(basis$kept) * log(n)
     if (score >= best$score) break
-    wanted <- scale(design[-seq_len(n), basis$kept, drop = FALSE], basis$centre, basis$scale)
+    wanted <- scale(design[-known, basis$kept, drop = FALSE], basis$centre, basis$scale)
     best <- list(score = score, basis = basis, reading = cbind(1, wanted))
   }
   best

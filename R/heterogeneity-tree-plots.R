@@ -23,9 +23,10 @@
 # nolint next: object_name_linter.
 treeplot <- function(hmbart_obj, moderator_names = NULL, cp = 0.01, TE = FALSE, plot_each = FALSE,
                      seed = 42, draw = TRUE) {
-  check_plot_arguments(hmbart_obj, "treeplot", TE, plot_each, draw)
-  columns <- moderator_columns(hmbart_obj, moderator_names)
-  trees <- effect_trees(hmbart_obj, columns, plotted_effects(TE), cp, 0.95)
+  fit <- open_fit(hmbart_obj)
+  check_plot_arguments(TE, plot_each, draw)
+  columns <- moderator_columns(fit, moderator_names)
+  trees <- effect_trees(fit, columns, plotted_effects(fit, TE), cp, 0.95)
   data <- stack_effects(names(trees), function(effect) trees[[effect]]$nodes)
   if (!draw) {
     return(data)
@@ -38,14 +39,14 @@ treeplot <- function(hmbart_obj, moderator_names = NULL, cp = 0.01, TE = FALSE, 
 # nolint next: object_name_linter.
 subgroupplot <- function(hmbart_obj, moderator_names = NULL, cp = 0.01, TE = FALSE,
                          plot_each = FALSE, seed = 42, draw = TRUE) {
-  check_plot_arguments(hmbart_obj, "subgroupplot", TE, plot_each, draw)
-  columns <- moderator_columns(hmbart_obj, moderator_names)
-  trees <- effect_trees(hmbart_obj, columns, plotted_effects(TE), cp, 0.95)
+  fit <- open_fit(hmbart_obj)
+  check_plot_arguments(TE, plot_each, draw)
+  columns <- moderator_columns(fit, moderator_names)
+  trees <- effect_trees(fit, columns, plotted_effects(fit, TE), cp, 0.95)
   leaves <- lapply(trees, function(tree) tree$nodes[!is.na(tree$nodes$subgroup), ])
   data <- stack_effects(names(trees), function(effect) {
     leaf <- as.integer(trees[[effect]]$membership)
-    people <- person_estimates(hmbart_obj, effect)[-1]
-    cbind(subgroup = LETTERS[leaf], rule = leaves[[effect]]$rule[leaf], people)
+    cbind(subgroup = LETTERS[leaf], rule = leaves[[effect]]$rule[leaf], trees[[effect]]$estimates)
   })
   if (!draw) {
     return(data)
@@ -90,7 +91,7 @@ tree_panel <- function(nodes) {
     ggplot2::scale_y_reverse(expand = ggplot2::expansion(mult = c(0.18, 0.03))) +
     ggplot2::coord_cartesian(clip = "off") +
     ggplot2::labs(
-      title = effect_titles[[nodes$effect[[1]]]],
+      title = effect_title(nodes$effect[[1]]),
       subtitle = "Share of the people, average effect and its 95% credible interval"
     ) +
     ggplot2::theme_void() +
@@ -120,7 +121,7 @@ subgroup_panel <- function(people, leaves) {
     ) +
     ggplot2::scale_y_continuous(NULL, leaves$place, NULL, labels = labels) +
     ggplot2::labs(
-      title = effect_titles[[people$effect[[1]]]],
+      title = effect_title(people$effect[[1]]),
       x = "People's estimates (shaded); average with 95% interval"
     ) +
     theme_throughline() +

@@ -11,6 +11,8 @@
 #' @inheritParams heterogeneity_arguments
 #' @param cp A split must explain this share of the estimates' variance; see
 #'   [rpart::rpart.control()]. Larger values give fewer subgroups.
+#' @param population Whether each subgroup's average is over its population, as in
+#'   [mediation_effects()].
 #' @return A list of two data frames, whose summary columns are those of [mediation_effects()]:
 #'   * `subgroups`: a row for each `effect` and leaf, with its letter `subgroup`, its `rule`, and
 #'     its size `n`;
@@ -25,17 +27,20 @@
 #' )
 #' subgroup_effects(fit, "NIE", cp = 0.05)
 #' @export
-subgroup_effects <- function(fit, effects = c("NDE", "NIE"), moderators = NULL, cp = 0.01,
-                             prob = 0.95) {
-  check_reading_arguments(fit, "subgroup_effects", effects, prob)
-  trees <- effect_trees(fit, moderator_columns(fit, moderators), effects, cp, prob)
+subgroup_effects <- function(fit, effects = NULL, moderators = NULL, cp = 0.01, prob = 0.95,
+                             population = TRUE) {
+  fit <- open_fit(fit)
+  effects <- resolve_effects(fit, effects)
+  check_number(prob, "prob", above = 0, below = 1)
+  check_flag(population, "population")
+  trees <- effect_trees(fit, moderator_columns(fit, moderators), effects, cp, prob, population)
   structure(list(
     subgroups = stack_effects(effects, function(effect) {
       nodes <- trees[[effect]]$nodes
       nodes[!is.na(nodes$subgroup), !names(nodes) %in% c("node", "branch")]
     }),
     differences = stack_effects(effects, function(effect) {
-      leaf_differences(trees[[effect]]$draws, fit$sampler$chains, prob)
+      leaf_differences(trees[[effect]]$draws, fit, prob)
     }),
     membership = align_rows(fit$sample, list2DF(lapply(trees, `[[`, "membership")))
   ), prob = prob, class = "throughline_subgroups")
@@ -48,7 +53,7 @@ print.throughline_subgroups <- function(x, ...) {
     leaves <- x$subgroups[x$subgroups$effect == effect, ]
     pairs <- x$differences[x$differences$effect == effect, ]
     clear <- pairs[excludes_zero(pairs), ]
-    write_heading(paste(effect_titles[[effect]], "by subgroup"))
+    write_heading(paste(effect_title(effect), "by subgroup"))
     text <- list(
       leaves$subgroup, big_number(leaves$n), format_estimate(leaves), format_interval(leaves),
       leaves$rule
@@ -74,25 +79,39 @@ print.throughline_subgroups <- function(x, ...) {
 most_leaves <- 26
 
 # For each effect: its `nodes` in rpart's order with their posterior summaries, the `draws` of each
-# leaf's average, and each person's leaf as `membership`.
-effect_trees <- function(fit, columns, effects, cp, prob) {
+# leaf's average, each person's leaf as `membership`, and their `estimates`.
+effect_trees <- function(fit, columns, effects, cp, prob, population = TRUE) {
   if (!is_number(cp) || cp < 0 || cp > 1) {
     stop_argument("cp", "a number from 0 to 1", cp)
   }
   columns[] <- Map(with_dates, list(fit), names(columns), columns)
+  fit <- with_people(fit, effects)
   trees <- lapply(rlang::set_names(effects), function(effect) {
-    grow_tree(person_estimates(fit, effect)$estimate, columns, cp, effect)
+    grow_tree(stacked_estimates(fit, effect), columns, cp, effect, n_completed(fit))
   })
   indicators <- lapply(trees, function(tree) indicator_matrix(tree$membership))
-  Map(function(tree, sums) {
-    nodes <- tree$nodes
-    is_leaf <- !is.na(nodes$subgroup)
-    under <- outer(nodes$node[is_leaf], nodes$node, descends_from)
-    averages <- sweep(sums %*% under, 2, nodes$n, "/")
-    tree$nodes <- cbind(nodes, summarise_columns(averages, fit$sampler$chains, prob))
-    tree$draws <- averages[, is_leaf, drop = FALSE]
-    tree
-  }, trees, own_sums(fit, indicators))
+  Map(function(tree, effect, members, sums) {
+    is_leaf <- !is.na(tree$nodes$subgroup)
+    under <- outer(tree$nodes$node[is_leaf], tree$nodes$node, descends_from)
+    sizes <- rowsum(members, rep(seq_len(n_completed(fit)), each = length(fit$sample$rows)))
+    sizes <- sizes[rep(seq_len(nrow(sizes)), each = nrow(sums) / nrow(sizes)), , drop = FALSE]
+    averages <- unname((sums %*% under) / (sizes %*% under))
+    if (population) {
+      spreads <- node_spreads(stacked_estimates(fit, effect), members, under)
+      averages <- averages + sampling_noise(nrow(sums), spreads / sqrt(tree$nodes$n + 1))
+    }
+    list(
+      nodes = cbind(tree$nodes, summarise_for_fit(fit, averages, prob)),
+      draws = averages[, is_leaf, drop = FALSE], membership = unstack_column(tree$membership, fit),
+      estimates = person_estimates(fit, effect)[-1]
+    )
+  }, trees, effects, indicators, own_sums(fit, indicators))
+}
+
+# The SD of the estimates within each node.
+node_spreads <- function(estimate, members, under) {
+  moments <- crossprod(outer(estimate - mean(estimate), 0:2, `^`), members) %*% under
+  sqrt(pmax(moments[3, ] / moments[1, ] - (moments[2, ] / moments[1, ])^2, 0))
 }
 
 # rpart numbers the children of node k as 2k and 2k + 1.
@@ -104,11 +123,12 @@ descends_from <- function(node, ancestor) {
   node %/% 2^pmax(node_depth(node) - node_depth(ancestor), 0) == ancestor
 }
 
-grow_tree <- function(estimate, columns, cp, effect) {
+# Each person has this many `copies` in the stack.
+grow_tree <- function(estimate, columns, cp, effect, copies) {
   # Plain names keep the user's out of the formula.
   frame <- stats::setNames(columns, paste0("x", seq_along(columns)))
   frame$estimate <- estimate
-  control <- rpart::rpart.control(cp = cp, xval = 0, maxcompete = 0, maxsurrogate = 0)
+  control <- rpart::rpart.control(20 * copies, cp = cp, xval = 0, maxcompete = 0, maxsurrogate = 0)
   tree <- rpart::rpart(estimate ~ ., frame, method = "anova", control = control)
   sizes <- tree$cptable[, "nsplit"] + 1
   if (max(sizes) > most_leaves) {
@@ -120,7 +140,7 @@ grow_tree <- function(estimate, columns, cp, effect) {
   is_leaf <- tree$frame$var == "<leaf>"
   nodes <- data.frame(node = as.numeric(rownames(tree$frame)), subgroup = NA_character_)
   nodes$subgroup[is_leaf] <- LETTERS[seq_len(sum(is_leaf))]
-  nodes <- cbind(nodes, node_rules(tree, nodes$node, columns), n = tree$frame$n)
+  nodes <- cbind(nodes, node_rules(tree, nodes$node, columns), n = round(tree$frame$n / copies))
   list(nodes = nodes, membership = factor(nodes$subgroup[tree$where], nodes$subgroup[is_leaf]))
 }
 
@@ -178,11 +198,11 @@ describe_limits <- function(limits, name) {
   paste(c(if (!is.null(limits$from)) c(limits$from, "<="), name, "<", limits$below), collapse = " ")
 }
 
-leaf_differences <- function(draws, chains, prob) {
+leaf_differences <- function(draws, fit, prob) {
   pairs <- which(lower.tri(diag(ncol(draws))), arr.ind = TRUE)
   differences <- draws[, pairs[, 1], drop = FALSE] - draws[, pairs[, 2], drop = FALSE]
   cbind(
     data.frame(subgroup = LETTERS[pairs[, 1]], reference = LETTERS[pairs[, 2]]),
-    summarise_columns(differences, chains, prob)
+    summarise_for_fit(fit, differences, prob)
   )
 }

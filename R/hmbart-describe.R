@@ -13,13 +13,11 @@ prior_table <- function(fit) {
 #' @export
 prior_summary.throughline_hmbart <- function(object, ...) {
   check_dots_empty(...)
-  check_hmbart_fit(object)
-  prior_table(object)
+  prior_table(open_fit(object))
 }
 
 #' @export
 describe_model.throughline_hmbart <- function(fit) {
-  check_hmbart_fit(fit)
   family <- function(role) {
     kind <- if (fit$scales[[role]]$levels == 2) "probit" else "continuous"
     paste0(role_columns(fit$variables)[[role]], " (", kind, ")")

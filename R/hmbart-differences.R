@@ -55,14 +55,3 @@ people_trend <- function(fit, role, data) {
   x <- if (!is.null(trend)) code_covariates(data[fit$variables$covariates])$x
   rep_len(trend_values(trend, x), nrow(data))
 }
-
-# Draws of the outcome's mean trend among `rows`, or in the population that they were drawn from.
-group_trend <- function(fit, rows, population) {
-  if (is.null(fit$scales$outcome$trend)) {
-    return(0)
-  }
-  trend <- people_trend(fit, "outcome", subset_rows(fit$sample$data, rows))
-  error <- population * sqrt(mean((trend - mean(trend))^2) / (length(rows) + 1))
-  seed <- (as.double(fit$sampler$seed) + rows[1]) %% .Machine$integer.max
-  mean(trend) + error * with_r_seed(seed, stats::rnorm(nrow(fit$means)))
-}

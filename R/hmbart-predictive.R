@@ -42,6 +42,17 @@ pointwise.throughline_hmbart <- function(fit, quantity, response, data, draws, s
   means
 }
 
+# A few thousand rows at a time, so that memory does not grow as rows x draws.
+#' @export
+response_summaries.throughline_hmbart <- function(fit, response, data, prob) {
+  parts <- lapply(split(seq_len(nrow(data)), seq_len(nrow(data)) %/% 4096), function(rows) {
+    means <- pointwise(fit, "mean", response, subset_rows(data, rows), all_draws(fit))
+    figures <- draw_limits(means, prob)
+    cbind(figures[1], sd = apply(means, 2, stats::sd), figures[-1])
+  })
+  do.call(rbind, unname(parts))
+}
+
 # In standardised units: a value for each draw, or a matrix of draws by people.
 error_scales <- function(fit, role, data, draws) {
   UseMethod("error_scales")
@@ -76,7 +87,6 @@ continuous_errors <- function(sigma, df) {
 
 #' @export
 parameter_draws.throughline_hmbart <- function(fit) {
-  check_hmbart_fit(fit)
   columns <- role_columns(fit$variables)
   draws <- list()
   for (role in c("mediator", "outcome")) {

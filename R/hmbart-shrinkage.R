@@ -22,6 +22,9 @@ learn_shrinkage <- function(x, effects, cluster_size) {
 
 # A data frame of estimates and limits. Both splits of the total still add up to it.
 shrink <- function(effects, shrinkage, clusters = shrinkage$clusters) {
+  if (is.null(shrinkage)) {
+    return(limits_frame(effects))
+  }
   shifts <- Map(function(effect, within) {
     own <- effect[, "sd"]^2
     pull <- ifelse(own > 0, own / (own + within$variance[clusters]), 0)
@@ -29,11 +32,7 @@ shrink <- function(effects, shrinkage, clusters = shrinkage$clusters) {
   }, effects[names(shrinkage$within)], shrinkage$within)
   shifts$TE <- shifts$NDE + shifts$NIE
   shifts$TDE <- shifts$TE - shifts$PIE
-  figures <- lapply(names(effects), function(name) {
-    shift <- if (is.null(shrinkage)) 0 else shifts[[name]]
-    effects[[name]][, c("estimate", "lower", "upper"), drop = FALSE] + shift
-  })
-  stats::setNames(as.data.frame(do.call(cbind, figures)), limit_names(names(effects)))
+  limits_frame(Map(`+`, effects, shifts[names(effects)]))
 }
 
 cluster_people <- function(x, cluster_size) {

@@ -39,7 +39,7 @@
 #' @param dag A causal diagram to check the analysis against, as in [bayes_med_ordered()].
 #' @param chains The number of chains. By default, the method's own.
 #' @param cores The most threads to use. Results do not depend on it.
-#' @return A fit, for [mediation_effects()], [predict()][predict.throughline_hmbart], `summary()`
+#' @return A fit, for [mediation_effects()], [predict()][predict.throughline_fit], `summary()`
 #'   and `plot()`. It has HMBART's fields:
 #'   * `h_effects`: a row for each row of `data`, with the total effect `TE`, the natural direct
 #'     effect `NDE` and the natural indirect effect `NIE`, and their 95% limits (`.l`, `.u`);
@@ -119,7 +119,13 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   scores <- if (!is.null(settings$candidates)) cross_validate(people, settings)
   settings$tuning <- chosen_tuning(settings$tuning, scores)
   model <- fit_model(people, settings)
-  summaries <- summarise_people(model, people, coding$scales, 0.95, settings$cores)
+  sampler <- settings[c("chains", "draws", "warmup", "seed")]
+  forests <- structure(
+    c(coding, list(model = model, sampler = sampler, cores = settings$cores)),
+    class = "throughline_hmbart"
+  )
+  summaries <- summarise_people(forests, effect_choices(forests), 0.95, population = TRUE)
+  means <- summaries$means
   propensity <- summaries$propensity
   shrinkage <- learn_shrinkage(people$x, summaries$effects, settings$cluster_size)
   effects <- shrink(summaries$effects, shrinkage)
@@ -127,7 +133,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
 
   new_fit(
     c(paste0("throughline_hmbart_", settings$method), "throughline_hmbart"),
-    variables, sample, contrast, settings[c("chains", "draws", "warmup", "seed")], summaries$means,
+    variables, sample, contrast, sampler, means$draws, means$population,
     doubts = c(
       doubts, model$doubts, overlap_doubts(coding, people, propensity),
       support_doubts(coding, model)
@@ -151,13 +157,6 @@ analysed_columns <- function(data, sample) {
 fit_model <- function(people, settings) {
   fit <- switch(settings$method, paper = fit_paper, structured = fit_structured)
   c(list(method = settings$method), fit(people, settings))
-}
-
-spread_between_people <- function(effects) {
-  figures <- lapply(effects[c("TE", "NDE", "NIE")], function(estimates) {
-    c(mean(estimates), stats::quantile(estimates, c(0.025, 0.975), names = FALSE))
-  })
-  stats::setNames(as.list(unlist(figures)), limit_names(names(figures)))
 }
 
 mention_unused <- function(given, idle, when) {

@@ -21,8 +21,16 @@
 #'
 #' `predict()`, and the `h_effects` of `hmbart()`, pool each person's estimates and limits by
 #' Rubin's rules. `prior_summary()` gives the first imputation's priors, whose defaults follow that
-#' data set's scale. The single fits are in `fit$imputations`. Use them for what cannot be pooled,
-#' such as `loo()`, which would take imputed values for observations.
+#' data set's scale. The single fits are in `fit$imputations`.
+#'
+#' `log_lik()`, `loo()`, `pp_check()` and CLRtools' checks leave out the rows whose response differs
+#' between imputations, since an imputed value is no observation. Each draw is read with its own
+#' imputation's predictors. If a mediator is missing more often at some outcomes, its observed
+#' values are a selected few, and can depart from a correct model.
+#'
+#' The tools for heterogeneity choose their terms, knots and trees once, from all imputations
+#' together, and read each draw in its own data set. A person is shown at their mean imputed value,
+#' or in their commonest category.
 #'
 #' @references Zhou X, Reiter JP (2010). A note on Bayesian inference after multiple imputation.
 #'   *The American Statistician* 64, 159-163.
@@ -120,24 +128,14 @@ new_pooled_fit <- function(fits, seed) {
   ))]
   fit$sampler$chains <- length(fits) * first$sampler$chains
   fit$sampler$seed <- seed
-  fit$means <- bind_draws(fits, function(single) single$means)
-  if (!is.null(first[["cross_world"]])) {
-    fit$cross_world$correlation <- unlist(lapply(fits, function(single) {
-      single$cross_world$correlation
-    }))
-  }
   if (inherits(first, "throughline_hmbart")) {
     fit$h_effects <- pool_limits(lapply(fits, `[[`, "h_effects"), 0.95)
     fit$p_effects <- spread_between_people(fit$h_effects[first$sample$rows, ])
   }
-  fit$imputations <- fits
+  fit <- with_completed(fit, fits)
   class(fit) <- c("throughline_pooled", "throughline_fit")
   fit$doubts <- c(merge_doubts(lapply(fits, `[[`, "doubts")), imputation_doubts(fit))
   fit
-}
-
-bind_draws <- function(fits, draws_of, ...) {
-  do.call(rbind, lapply(fits, draws_of, ...))
 }
 
 # Each doubt once, in the words of the first imputation that raised it.
@@ -153,7 +151,7 @@ merge_doubts <- function(doubts) {
 # With m imputations, pooled draws have the variance W + (1 - 1/m) B, where Rubin's rules give
 # W + (1 + 1/m) B.
 imputation_doubts <- function(fit) {
-  count <- length(fit$imputations)
+  count <- n_completed(fit)
   share <- missing_information(fit)
   narrowing <- 1 - 1 / sqrt(1 + 2 * share / count)
   if (any(narrowing > 0.05, na.rm = TRUE)) {
@@ -169,6 +167,6 @@ imputation_doubts <- function(fit) {
 missing_information <- function(fit) {
   draws <- contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
   apply(draws, 2, function(effect) {
-    stats::var(colMeans(matrix(effect, ncol = length(fit$imputations)))) / stats::var(effect)
+    stats::var(colMeans(matrix(effect, ncol = n_completed(fit)))) / stats::var(effect)
   })
 }

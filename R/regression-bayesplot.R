@@ -21,6 +21,7 @@
 #' @exportS3Method bayesplot::nuts_params
 nuts_params.throughline_regression <- function(object, pars = NULL, response = NULL, ...) {
   check_dots_empty(...)
+  object <- open_fit(object)
   transitions <- nuts_transitions(object, response)
   available <- setdiff(names(transitions), "lp__")
   pars <- vapply(pars %||% available, check_choice, "", "pars", available, USE.NAMES = FALSE)
@@ -35,6 +36,7 @@ nuts_params.throughline_regression <- function(object, pars = NULL, response = N
 #' @exportS3Method bayesplot::log_posterior
 log_posterior.throughline_regression <- function(object, response = NULL, ...) {
   check_dots_empty(...)
+  object <- open_fit(object)
   data.frame(chain_positions(object), Value = nuts_transitions(object, response)$lp__)
 }
 

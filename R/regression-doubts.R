@@ -219,13 +219,3 @@ explosion_doubt <- function(fit) {
     )))
   }
 }
-
-simulation_doubt <- function(error) {
-  if (isTRUE(error > 0.05)) {
-    list(doubt("simulation", c(
-      "The mediators had to be simulated, which adds noise of up to",
-      "{round(100 * error)}% of an effect's posterior SD. Smoother terms or fewer",
-      "mediators would remove it."
-    )))
-  }
-}

@@ -70,11 +70,6 @@ with_posterior <- function(fit, cores) {
   with_means(fit, cores)
 }
 
-with_means <- function(fit, cores) {
-  means <- potential_means(fit, stored_worlds(length(fit$models) - 1), cores = cores)
-  replace(fit, c("means", "simulation_error"), means[c("draws", "error")])
-}
-
 # The same analysis under another prior. It raises no doubts.
 refit_regressions <- function(fit, prior) {
   check_regressions(fit)

@@ -1,45 +1,39 @@
-# G-computation for a chain of regressions: sets the problem out for the core.
+# A chain of regressions, set out for the g-computation.
 
-# Evaluations of the outcome's mean for each of a fit's draws: a few milliseconds' worth. Draws from
-# the prior get a twentieth, as their spread hides far more error.
-gformula_budget <- 1e6
+#' @export
+check_models.throughline_regression <- function(fit) {
+  check_regressions(fit)
+}
 
-# Returns the `draws` x `worlds` of the mean outcome among `rows`, and their simulation `error`.
-#
-# contrast     the exposures of the two arms
-# at           the value of the mediator in worlds that fix it
-# correlation  of the first mediator across worlds, for each of `draws`
-# confounding  a `mediator`, counted from 0, and its error's `loadings` on the outcome in each draw
-# draw_noise   the simulation error aimed at in each draw, as a share of the posterior SD
-potential_means <- function(fit, worlds, rows = NULL, population = FALSE, at = NULL,
-                            contrast = fit$contrast, draws = seq_len(ncol(fit$models[[1]]$draws)),
-                            correlation = fit$cross_world$correlation[draws],
-                            confounding = NULL, budget = gformula_budget, draw_noise = 0.033,
-                            seed = fit$sampler$seed, cores = NULL) {
-  data <- if (is.null(rows)) fit$sample$data else subset_rows(fit$sample$data, rows)
-  fixed <- if (!is.null(at)) fixed_value(fit$models[[1]], fit$sample, at)
+# The fit with its averages over the people and over their population. It may have no class yet.
+with_means <- function(fit, cores) {
+  means <- potential_means(
+    structure(fit, class = "throughline_regression"), stored_worlds(n_mediators(fit)),
+    population = TRUE, cores = cores
+  )
+  fields <- c(draws = "means", population = "population_means", error = "simulation_error")
+  replace(fit, fields, means[names(fields)])
+}
+
+#' @export
+core_chain.throughline_regression <- function(fit, data, contrast, at) {
+  exposure <- fit$variables$exposure
+  data[[exposure]] <- data[[exposure]] %||% fit$sample$data[[exposure]][rep(1, nrow(data))]
   sources <- lapply(fit$models, factor_sources, fit, data, contrast, at)
   people <- unlist(lapply(unlist(unname(sources), FALSE, FALSE), `[[`, "columns"), FALSE)
   people <- people[!duplicated(names(people))]
   outcome <- outcome_model(fit)
   models <- c(lapply(fit$models[fit$variables$mediators], scored_by_code), list(outcome))
-  input <- list(
-    equations = Map(core_equation, models, sources, list(names(people)), list(draws)),
-    correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws)),
-    rows = nrow(data), people = as.list(people),
-    worlds = lapply(worlds, core_world, length(fit$models) - 1, fixed), population = population,
-    tolerance = 3e-5 * outcome_spread(outcome, fit$sample), confounding = confounding,
-    draw_noise = draw_noise,
-    budget = budget * ncol(outcome$draws) / length(draws) / if (fit$sampler$prior_only) 20 else 1
+  range <- outcome_range(outcome, fit$sample)
+  list(
+    kind = "linear", rows = nrow(data), people = as.list(people),
+    equations = Map(core_equation, models, sources, list(names(people))),
+    centre = outcome$centre, scale = outcome$scale, lowest = range[[1]], highest = range[[2]],
+    tolerance = 3e-5 * range[["spread"]],
+    fixed = if (!is.null(at)) fixed_value(fit$models[[1]], fit$sample, at),
+    # The spread of draws from the prior hides far more error.
+    budget = gformula_budget / if (fit$sampler$prior_only) 20 else 1
   )
-  means <- run_core("potential_means", input, seed, cores, "Computing effects")
-  means$draws <- outcome$centre + outcome$scale * means$draws
-  if (family_traits(outcome)$values == "binary") {
-    # Rounding and simulation can take an extreme risk just past its limits.
-    means$draws[] <- pmin(pmax(means$draws, 1e-15), 1 - 1e-15)
-  }
-  colnames(means$draws) <- worlds
-  means
 }
 
 # A value of a mediator, as its own model codes it.
@@ -59,13 +53,18 @@ scored_by_code <- function(model) {
   model
 }
 
-# The size of a typical difference in the outcome, in the units of its model.
-outcome_spread <- function(model, sample) {
-  switch(model$family$name,
-    gaussian = 1,
-    weibull = if (model$family$measure == "survival") 0.5 else model$family$horizon / 2,
-    ordinal = stats::sd(model$family$scores),
-    stats::sd(response_codes(model, sample))
+# The limits of the outcome's mean and the size of a typical difference, in the units of its model.
+outcome_range <- function(model, sample) {
+  family <- model$family
+  values <- family_traits(model)$values
+  longest <- if (identical(family$measure, "rmst")) family$horizon else 1
+  switch(values,
+    numbers = c(-Inf, Inf, spread = 1),
+    times = c(0, longest, spread = longest / 2),
+    levels = c(range(family$scores), spread = stats::sd(family$scores)),
+    binary = c(0, 1, spread = stats::sd(response_codes(model, sample))),
+    counts = c(0, Inf, spread = stats::sd(response_codes(model, sample))),
+    stop_unknown(values)
   )
 }
 
@@ -107,13 +106,14 @@ person_source <- function(name, ...) {
 }
 
 # An offset becomes a column of unscaled factors, whose coefficient is fixed.
-core_equation <- function(model, sources, people, draws) {
+core_equation <- function(model, sources, people) {
   design <- model$design
   locate <- function(source, centre, scale) {
     person <- if (!is.null(source$columns)) rep_len(match(names(source$columns), people) - 1, 2)
     c(source[names(source) != "columns"], list(person = person, centre = centre, scale = scale))
   }
   factors <- Map(locate, sources, factor_field(design, "centre"), factor_field(design, "scale"))
+  draws <- seq_len(ncol(model$draws))
   parameters <- core_draws(model, draws)
   if (length(design$offsets) > 0) {
     design$offsets <- lapply(design$offsets, `+`, length(factors))
@@ -131,41 +131,14 @@ core_equation <- function(model, sources, people, draws) {
   )
 }
 
-# `R/worlds.R` says how worlds are named. The core wants the arms in causal order.
-core_world <- function(world, n_mediators, fixed) {
-  digits <- as.integer(strsplit(gsub("~", "", chartr("@", "0", world)), "")[[1]])
-  linked <- !endsWith(world, "~")
-  if (n_mediators == 2) {
-    has_twin <- digits[2] != digits[4] || !linked
-    list(arms = digits[c(4, 3, 1)], twin = if (has_twin) digits[2], linked = linked)
-  } else {
-    list(arms = c(digits[-1], digits[1]), fixed = if (endsWith(world, "@")) fixed, linked = linked)
-  }
-}
-
-#' @export
-group_means.throughline_regression <- function(fit, groups, worlds, population = FALSE, at = NULL,
-                                               ...) {
-  check_regressions(fit)
-  # Each group gets its share of what the fit itself could spend on as many worlds.
-  share <- min(1, length(worlds) / ncol(fit$means)) / nrow(fit$sample$data)
-  Map(function(rows, index) {
-    budget <- gformula_budget * max(share * length(rows), 0.01)
-    seed <- as.double(fit$sampler$seed) + index
-    means <- potential_means(fit, worlds, rows, population, at, budget = budget, seed = seed)
-    warn_of_doubts(unlist(simulation_doubt(means$error)))
-    means$draws
-  }, groups, seq_along(groups))
-}
-
 # Draws x values: the mean outcome if everyone's exposure had each value.
-exposure_means <- function(fit, values, draws = seq_len(nrow(fit$means))) {
-  check_regressions(fit)
+exposure_means <- function(fit, values, draws, population) {
+  totals <- total_worlds(colnames(fit$means))
   means <- vapply(values, function(value) {
-    arm <- if (isTRUE(value == fit$contrast$exposed)) "1" else "0"
-    world <- strrep(arm, world_digits(n_mediators(fit)))
+    world <- totals[[1 + isTRUE(value == fit$contrast$exposed)]]
     contrast <- new_contrast("values", "", c(value, value))
-    drop(potential_means(fit, world, contrast = contrast, draws = draws)$draws)
+    means <- potential_means(fit, world, NULL, population, contrast = contrast, draws = draws)
+    drop(means$population %||% means$draws)
   }, numeric(length(draws)), USE.NAMES = FALSE)
   matrix(means, length(draws))
 }

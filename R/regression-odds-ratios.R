@@ -28,12 +28,12 @@
 #' odds_ratios(fit)
 #' @export
 odds_ratios <- function(fit, prob = 0.95) {
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_number(prob, "prob", above = 0, below = 1)
   if (!has_logistic_outcome(fit)) {
     stop_throughline("Odds ratios of coefficients need a logistic regression for the outcome.")
   }
-  uses <- column_uses(outcome_model(completed_fits(fit)[[1]])$design)[-1]
+  uses <- column_uses(outcome_model(any_completed(fit))$design)[-1]
   if (fit$contrast$kind == "levels") {
     uses <- Filter(function(columns) !fit$variables$exposure %in% columns, uses)
   }
@@ -49,22 +49,22 @@ odds_ratios <- function(fit, prob = 0.95) {
 
 has_logistic_outcome <- function(fit) {
   fitted_by(fit, "throughline_regression") &&
-    identical(outcome_model(completed_fits(fit)[[1]])$family$name, "logistic")
+    identical(outcome_model(any_completed(fit))$family$name, "logistic")
 }
 
 # `uses` names the columns behind each term. Terms of categories alone have no row per SD.
 odds_ratio_rows <- function(fit, uses, standardized, prob) {
   data <- fit$sample$data
   continuous <- setdiff(names(Filter(is.double, data)), names(fit$sample$pairs))
-  by_fit <- lapply(completed_fits(fit), coefficient_draws, standardized = standardized)
-  uses <- uses[names(uses) %in% Reduce(intersect, lapply(by_fit, colnames))]
+  draws <- pool_draws(fit, function(single) coefficient_draws(single, standardized = standardized))
+  uses <- uses[names(uses) %in% colnames(draws)]
   if (standardized) {
     uses <- Filter(function(columns) any(columns %in% continuous), uses)
   }
   if (length(uses) == 0) {
     return(NULL)
   }
-  draws <- bind_draws(by_fit, function(own) own[, names(uses), drop = FALSE])
+  draws <- draws[, names(uses), drop = FALSE]
   per <- unlist(Map(term_unit, names(uses), uses, list(data), standardized))
   holds_exposure <- vapply(uses, function(columns) fit$variables$exposure %in% columns, NA)
   odds_ratio_figures(names(uses), ifelse(holds_exposure, "exposure", "other"), per, draws, prob)

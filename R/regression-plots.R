@@ -4,7 +4,8 @@
 #' besides those of [every fit][plot.throughline_fit]:
 #'
 #' * `"dose_response"`: the risk, or mean outcome, if everyone's exposure were set to each value, by
-#'   g-computation. It takes `values`, by default the middle 98% of the exposure, and `prob`.
+#'   g-computation. It takes `values`, by default the middle 98% of the exposure, `prob` and
+#'   `population`.
 #' * `"prior"`: what the priors alone say of each mediator's mean and of the risk as the exposure
 #'   varies, with the other predictors at their mean or most common value. It takes `ndraws`, the
 #'   number of lines.
@@ -23,27 +24,24 @@ NULL
 
 #' @export
 plot_types.throughline_regression <- function(fit) {
-  c(NextMethod(), regression_plot_types(fit))
-}
-
-regression_plot_types <- function(fit) {
   c(
-    list(dose_response = plot_dose_response, prior = plot_prior),
+    NextMethod(),
+    list(dose_response = plot_dose_response, prior = plot_prior, people = plot_people),
     if (has_logistic_outcome(fit)) list(odds_ratios = plot_odds_ratios)
   )
 }
 
-plot_dose_response <- function(fit, values = NULL, prob = 0.95, ...) {
+plot_dose_response <- function(fit, values = NULL, prob = 0.95, ..., population = TRUE) {
   check_dots_empty(...)
+  check_flag(population, "population")
   check_number(prob, "prob", above = 0, below = 1)
   exposure <- fit$variables$exposure
   column <- fit$sample$data[[exposure]]
   values <- exposure_values(fit$sample, exposure, values)
-  fits <- completed_fits(fit)
-  count <- max(200, min(2000, 1e6 %/% length(column))) / length(fits)
-  means <- bind_draws(fits, function(single) {
+  count <- max(200, min(2000, 1e6 %/% length(column))) / n_completed(fit)
+  means <- pool_draws(fit, function(single) {
     draws <- spread_draws(single, min(ceiling(count), nrow(single$means)))
-    exposure_means(single, as.vector(values), draws)
+    exposure_means(single, as.vector(values), draws, population)
   })
   curve <- cbind(value = values, summarise_columns(means, 1, prob)[c("estimate", "lower", "upper")])
   mapping <- ggplot2::aes(.data$value, .data$estimate, ymin = .data$lower, ymax = .data$upper)
@@ -101,8 +99,7 @@ exposure_labels <- function(sample, exposure, values) {
 
 plot_prior <- function(fit, ndraws = 100, ...) {
   check_dots_empty(...)
-  fit <- completed_fits(fit)[[1]]
-  check_regressions(fit)
+  fit <- any_completed(fit)
   draws <- spread_draws(fit, if (missing(ndraws)) min(ndraws, nrow(fit$means)) else ndraws)
   fit$sampler$prior_only <- TRUE
   fit$models <- Map(sample_model, fit$models, seq_along(fit$models), list(fit), list(NULL))

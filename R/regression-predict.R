@@ -17,7 +17,6 @@ pointwise.throughline_regression <- function(fit, quantity, response, data, draw
 }
 
 pointwise_core <- function(fit, model, quantity, data, draws, seed = 0, prob = NULL) {
-  check_regressions(fit)
   design <- core_design(model, fit, data)
   if (quantity == "log_lik") {
     check_possible(model, design$response, "`newdata`")
@@ -58,36 +57,11 @@ observed_values.throughline_regression <- function(fit, response) {
   if (model$family$name == "ordinal") model$family$scores[codes + 1] else codes
 }
 
-#' Predicted means of a regression fit
-#'
-#' Each row's expected outcome, given its own exposure, mediators and covariates: a risk for a
-#' two-valued outcome, and for a survival time the fit's measure at its horizon.
-#'
-#' @inheritParams predictive
-#' @param object A fit of [bayes_med_ordered()] or [dag_bayes_logit()].
-#' @param prob The probability of the credible interval.
-#' @param ... Not used.
-#' @return A data frame with a row for each row of the data: `estimate`, `sd`, `lower` and `upper`.
-#'   They are `NA` where a needed value is missing. [posterior_predict()] simulates new values.
-#' @family reading a fit
-#' @examples
-#' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
-#' predict(fit, data.frame(ses = 0:1, ohi = 1))
-#' @importFrom stats predict
 #' @export
-predict.throughline_regression <- function(object, newdata = NULL, response = NULL, prob = 0.95,
-                                           ...) {
-  check_dots_empty(...)
-  check_regressions(object)
-  check_number(prob, "prob", above = 0, below = 1)
-  model <- object$models[[resolve_response(object, response)]]
-  people <- if (is.null(newdata)) {
-    object$sample
-  } else {
-    prepare_newdata(object$sample, newdata, model_inputs(object, model$response))
-  }
-  figures <- pointwise_core(object, model, "mean", people$data, TRUE, prob = prob)
+response_summaries.throughline_regression <- function(fit, response, data, prob) {
+  model <- fit$models[[response]]
+  figures <- pointwise_core(fit, model, "mean", data, TRUE, prob = prob)
   figures <- t(model$scale * figures + model$centre * c(1, 0, 1, 1))
   colnames(figures) <- c("estimate", "sd", "lower", "upper")
-  align_rows(people, as.data.frame(figures))
+  as.data.frame(figures)
 }

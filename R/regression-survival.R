@@ -56,25 +56,20 @@ survival_words <- function(family) {
 #' mediation_effects(at_horizon(fit, 180, "rmst"))
 #' @export
 at_horizon <- function(fit, horizon = NULL, measure = NULL) {
-  check_fit(fit)
-  if (!is.null(fit[["imputations"]])) {
-    fit$imputations <- lapply(fit$imputations, at_horizon, horizon, measure)
-    fit$means <- do.call(rbind, lapply(fit$imputations, `[[`, "means"))
-    fit$outcome_scale <- fit$imputations[[1]]$outcome_scale
-    return(fit)
-  }
+  fit <- open_fit(fit)
   outcome <- fit$variables$outcome
   if (!is_survival_fit(fit)) {
     stop_input("The outcome {.var {outcome}} is not a survival time.")
   }
-  check_regressions(fit)
-  family <- fit$models[[outcome]]$family
+  family <- outcome_model(any_completed(fit))$family
   survival <- resolve_survival(
     fit$sample, outcome, horizon %||% family$horizon, measure %||% family$measure
   )
-  fit$models[[outcome]]$family[names(survival)] <- survival
-  fit$outcome_scale <- regression_outcome_scale(fit)
-  with_means(fit, NULL)
+  map_completed(fit, function(single) {
+    single$models[[outcome]]$family[names(survival)] <- survival
+    single$outcome_scale <- regression_outcome_scale(single)
+    with_means(single, NULL)
+  })
 }
 
 # The effects on the measure that the fit does not print.

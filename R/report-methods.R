@@ -14,8 +14,9 @@
 #' methods_paragraph(fit, scale = "ratio")
 #' @export
 methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
-                              by = NULL, population = FALSE, at = NULL) {
+                              by = NULL, population = TRUE, at = NULL) {
   local_decimal_point()
+  fit <- open_fit(fit)
   effects <- mediation_effects(
     fit, type, scale, prob, ..., by = by, population = population, at = at
   )
@@ -79,7 +80,7 @@ adjusted_covariates.throughline_fit <- function(fit) {
 question_sentences <- function(fit, type) {
   variables <- fit$variables
   dropped <- fit$sample$n_given - nobs(fit)
-  covariates <- adjusted_covariates(completed_fits(fit)[[1]])
+  covariates <- adjusted_covariates(any_completed(fit))
   through <- if (type == "controlled") "remains after fixing " else "acts through "
   c(
     paste0(
@@ -132,11 +133,11 @@ estimand_sentence <- function(fit, type) {
 }
 
 sampler_sentence <- function(fit) {
-  sampler <- completed_fits(fit)[[1]]$sampler
+  sampler <- any_completed(fit)$sampler
   paste0(
     "We ran ", if (sampler$chains == 1) "one chain" else paste(sampler$chains, "chains"), " of ",
     big_number(sampler$draws), " draws after ", big_number(sampler$warmup), " warm-up iterations",
-    if (length(completed_fits(fit)) > 1) " for each imputation",
+    if (n_completed(fit) > 1) " for each imputation",
     if (isTRUE(sampler$prior_only)) ", from the prior alone", "."
   )
 }
@@ -147,7 +148,7 @@ diagnostic_sentence <- function(fit, effects) {
   }
   paste0(
     "Over the reported effects, the largest rank-normalised split R-hat",
-    if (length(completed_fits(fit)) > 1) " within an imputation",
+    if (n_completed(fit) > 1) " within an imputation",
     sprintf(" was %.3f", max(effects$rhat, na.rm = TRUE)),
     " and the smallest bulk effective sample size was ",
     big_number(floor(min(effects$ess, na.rm = TRUE))), " (Vehtari et al. 2021)."

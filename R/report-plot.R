@@ -4,8 +4,9 @@
 #' @param type What to draw. Every fit has these, and an unknown name lists the fit's others:
 #'   * `"effects"`: each effect with its interval;
 #'   * `"diagram"`: the paths as arrows, with the effects on them;
-#'   * `"trace"`: the draws of each effect, chain by chain.
-#' @param ... For these three, the arguments of [mediation_effects()], whose `type` is called
+#'   * `"trace"`: the draws of each effect, chain by chain;
+#'   * `"people"`: each person's effects, in order. It takes `prob`, and the names of `effects`.
+#' @param ... For the first three, the arguments of [mediation_effects()], whose `type` is called
 #'   `effects` here. The diagram takes only `scale`, `prob` and `population`. The trace also takes
 #'   `effects = "parameters"`, for the models' own.
 #' @return A ggplot, with the figures in its `data`.
@@ -16,7 +17,7 @@
 #' plot(fit, "diagram")
 #' @export
 plot.throughline_fit <- function(x, type = "effects", ...) {
-  check_fit(x)
+  x <- open_fit(x)
   types <- plot_types(x)
   types[[check_choice(type, "type", names(types))]](x, ...)
 }
@@ -97,7 +98,7 @@ cross_world_caption <- function(effects) {
 
 plot_trace <- function(fit, effects = "paths", ...) {
   draws <- monitored_draws(fit, effects, ...)
-  chains <- completed_fits(fit)[[1]]$sampler$chains
+  chains <- any_completed(fit)$sampler$chains
   run <- rep(seq_len(fit$sampler$chains), each = fit$sampler$draws)
   data <- data.frame(
     effect = rep(in_order(colnames(draws)), each = nrow(draws)),

@@ -14,19 +14,21 @@
 #' fit
 #' summary(fit, prob = 0.9)
 #' @export
-print.throughline_fit <- function(x, ..., prob = 0.95, population = FALSE) {
-  write_overview(fit_overview(x, prob, population))
+print.throughline_fit <- function(x, ..., prob = 0.95, population = TRUE) {
+  write_overview(fit_overview(open_fit(x), prob, population))
   write_doubts(x$doubts)
   invisible(x)
 }
 
 #' @rdname print.throughline_fit
 #' @export
-summary.throughline_fit <- function(object, prob = 0.95, ..., population = FALSE) {
+summary.throughline_fit <- function(object, prob = 0.95, ..., population = TRUE) {
   check_dots_empty(...)
+  object <- open_fit(object)
   overview <- fit_overview(object, prob, population)
+  sections <- summary_sections(averaged_over(object, population), prob)
   structure(
-    c(overview, list(sections = summary_sections(object, prob), doubts = object$doubts)),
+    c(overview, list(sections = sections, doubts = object$doubts)),
     class = "throughline_summary"
   )
 }
@@ -45,8 +47,7 @@ print.throughline_summary <- function(x, ...) {
 
 fit_overview <- function(fit, prob, population) {
   effects <- mediation_effects(fit, prob = prob, population = population)
-  worlds <- total_worlds(colnames(fit$means))
-  means <- world_means(fit, worlds, population = population)[[1]][, worlds, drop = FALSE]
+  means <- stored_means(fit, population)[, total_worlds(colnames(fit$means)), drop = FALSE]
   list(
     model = describe_model(fit),
     question = c(
@@ -165,9 +166,9 @@ summary_sections.throughline_fit <- function(fit, prob) {
 }
 
 chains_words <- function(fit) {
-  sampler <- completed_fits(fit)[[1]]$sampler
+  sampler <- any_completed(fit)$sampler
   paste0(
     sampler$chains, " of ", big_number(sampler$draws), " draws after ", big_number(sampler$warmup),
-    " of warm-up", if (length(completed_fits(fit)) > 1) ", in each imputation"
+    " of warm-up", if (n_completed(fit) > 1) ", in each imputation"
   )
 }

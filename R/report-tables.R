@@ -30,7 +30,7 @@ generics::glance
 #' @export
 tidy.throughline_fit <- function(x, type = "paths", ...,
                                  conf.int = TRUE, conf.level = 0.95) { # nolint: object_name_linter.
-  check_fit(x)
+  x <- open_fit(x)
   check_flag(conf.int, "conf.int")
   prob <- conf.level %||% 0.95
   check_number(prob, "conf.level", above = 0, below = 1)
@@ -75,6 +75,7 @@ own_arguments <- function(arguments, own) {
 #' @export
 glance.throughline_fit <- function(x, ...) {
   rlang::exec(check_dots_empty, !!!own_arguments(list(...), character()))
+  x <- open_fit(x)
   effects <- mediation_effects(x)
   worst <- function(figures, last) sort(figures, decreasing = last, na.last = TRUE)[1]
   data.frame(

@@ -1,40 +1,6 @@
 # Unmeasured confounding of a mediator and the outcome. The outcome's linear predictor is given a
 # term `loading * score`, where the score is the mediator's error as a standard normal variable.
 
-# What each kind of fit provides ----
-
-# For each draw, the SD of the response's error on the scale of its linear predictor.
-error_sd <- function(fit, response) {
-  UseMethod("error_sd")
-}
-
-# Each row's posterior mean of the response's linear predictor, in the units of `error_sd()`.
-linear_predictor <- function(fit, response, data) {
-  UseMethod("linear_predictor")
-}
-
-# The name of the response's family, as the regressions name them.
-response_family <- function(fit, response) {
-  UseMethod("response_family")
-}
-
-# The people's scores for the mediator: their means, given each person's value.
-normal_scores <- function(fit, mediator) {
-  UseMethod("normal_scores")
-}
-
-# For a Gaussian outcome, draws x `worlds`: how each mean changes with the loading.
-confounding_slopes <- function(fit, mediator, worlds) {
-  UseMethod("confounding_slopes")
-}
-
-# For any other outcome, the means in `draws` and `worlds` at each `rho`.
-confounded_means <- function(fit, mediator, worlds, draws, rho) {
-  UseMethod("confounded_means")
-}
-
-# The analysis ----
-
 # Tipping points are sought between these.
 tipping_grid <- c(-0.99, -9:9 / 10, 0.99)
 
@@ -65,30 +31,95 @@ vary_confounding <- function(fit, request, mediator = fit$variables$mediators, r
 
 # Draws x effects for each `rho`.
 confounded_effects <- function(fit, mediator, rho, request) {
-  outcome <- fit$variables$outcome
-  is_linear <- response_family(completed_fits(fit)[[1]], outcome) == "gaussian"
-  draws <- chosen_draws(fit, all = is_linear)
-  worlds <- confounded_worlds(rownames(request$weights), match(mediator, fit$variables$mediators))
-  means <- pooled_draws(fit, function(fit) {
-    changed <- if (is_linear) {
-      slopes <- error_sd(fit, outcome) * confounding_slopes(fit, mediator, worlds)
-      lapply(relative_loadings(fit, mediator, rho), function(loading) {
-        fit$means[, worlds, drop = FALSE] + loading * slopes
-      })
+  family <- response_family(any_completed(fit), fit$variables$outcome)
+  if (family == "hurdle") {
+    stop_throughline(c(
+      "The hurdle model of {.var {fit$variables$outcome}} has two errors, so no one correlation.",
+      i = "Use {.code to = \"e_value\"}, or the negative binomial family."
+    ), "throughline_error_argument")
+  }
+  worlds <- confounded_worlds(fit, rownames(request$weights), mediator)
+  draws <- chosen_draws(fit, all = family == "gaussian")
+  means <- pool_draws(fit, function(fit) {
+    if (family == "gaussian") {
+      means_by_slopes(fit, mediator, worlds, rho, request)
     } else {
-      confounded <- confounded_means(fit, mediator, worlds, draws, rho[rho != 0])
-      replace(vector("list", length(rho)), rho != 0, confounded)
+      means_by_setting(fit, mediator, worlds, rho, request, draws)
     }
-    lapply(changed, function(own) with_changed_means(fit, draws, own))
   })
   lapply(means, contrast_draws, request$weights, request$scale)
 }
 
-# The worlds in which the mediator arises from other parents than the outcome sees.
-confounded_worlds <- function(worlds, mediator) {
-  digit <- function(place) substr(worlds, place, place)
-  has_twin <- mediator == 2 & nchar(worlds) == 4 & digit(2) != digit(4)
-  worlds[digit(1) != digit(mediator + 1) | has_twin]
+# The `paths` of the worlds in which the mediator arises from other parents than the outcome sees,
+# and of their `references`, in which it has those parents and so a mean score of zero.
+confounded_worlds <- function(fit, labels, mediator) {
+  paths <- references <- find_worlds(n_mediators(fit), labels)$paths
+  place <- match(mediator, fit$variables$mediators) + 1
+  references[, place] <- paths[, 1]
+  if (n_mediators(fit) == 2 && place == 3) {
+    references[, 4] <- paths[, 2]
+  }
+  differs <- rowSums(paths != references) > 0
+  list(paths = paths[differs, , drop = FALSE], references = references[differs, , drop = FALSE])
+}
+
+# One g-computation: the means in the worlds with the paths `plain`, and for each of the `loadings`
+# in those with the paths `loaded`. The fit's own worlds come first, so that the population's draws
+# line up with the fit's.
+loaded_means <- function(fit, plain, loaded, loadings, request, means_of, ...) {
+  setting <- c(rep(0, nrow(plain)), rep(seq_along(loadings), each = nrow(loaded)))
+  paths <- do.call(rbind, c(list(plain), rep(list(loaded), length(loadings))))
+  worlds <- new_worlds(paths, n_mediators(fit), loading = c(0, loadings)[setting + 1])
+  means <- means_of(fit, worlds, population = request$population, ...)
+  means <- means$population %||% means$draws
+  lapply(c(0, seq_along(loadings)), function(index) means[, setting == index, drop = FALSE])
+}
+
+core_confounding <- function(fit, mediator, units, is_binary = FALSE) {
+  list(
+    mediator = match(mediator, fit$variables$mediators) - 1, is_binary = is_binary,
+    units = units / predictor_scale(fit)
+  )
+}
+
+# A Gaussian outcome's means are straight lines in the loading, so one loading gives them all.
+means_by_slopes <- function(fit, mediator, worlds, rho, request) {
+  scores <- score_design(fit, mediator)
+  units <- error_sd(fit, fit$variables$outcome)
+  if (!is.null(scores) && response_family(fit, mediator) == "gaussian") {
+    # Those scores were standardised by the mean SD.
+    units <- units * mean(error_sd(fit, mediator)) / error_sd(fit, mediator)
+  }
+  loaded <- unique(rbind(worlds$paths, worlds$references))
+  plain <- unique(rbind(stored_paths(n_mediators(fit)), loaded))
+  means <- loaded_means(
+    fit, plain, loaded, 1, request, potential_means,
+    budget = gformula_budget,
+    extra = list(confounding = core_confounding(fit, mediator, units), scores = scores)
+  )
+  changes <- means[[2]] - means[[1]][, path_text(loaded), drop = FALSE]
+  slopes <- changes[, path_text(worlds$paths), drop = FALSE] -
+    changes[, path_text(worlds$references), drop = FALSE]
+  own <- stored_means(fit, request$population)
+  lapply(relative_loadings(fit, mediator, rho), function(loading) {
+    own[, colnames(slopes)] <- own[, colnames(slopes)] + loading * slopes
+    own
+  })
+}
+
+means_by_setting <- function(fit, mediator, worlds, rho, request, draws) {
+  outcome <- fit$variables$outcome
+  is_binary <- regression_families[[response_family(fit, outcome)]]$values == "binary"
+  others <- rho[rho != 0]
+  loadings <- if (is_binary) tan(asin(others)) else relative_loadings(fit, mediator, others)
+  confounding <- core_confounding(fit, mediator, error_sd(fit, outcome)[draws], is_binary)
+  means <- loaded_means(
+    fit, stored_paths(n_mediators(fit)), worlds$paths, loadings, request, setting_means,
+    draws = draws, extra = list(confounding = confounding)
+  )
+  own <- stored_means(fit, request$population)[draws, , drop = FALSE]
+  changed <- lapply(means[-1], function(one) with_changed_means(fit, request, means[[1]], one))
+  replace(rep(list(with_changed_means(fit, request, own)), length(rho)), rho != 0, changed)
 }
 
 # The loadings in units of the outcome's fitted error, which lacks the share of the score that the

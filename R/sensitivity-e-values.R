@@ -1,6 +1,7 @@
 # E-values, from each effect as a risk ratio or the nearest thing to one.
 e_values <- function(fit, request) {
-  one <- completed_fits(fit)[[1]]
+  one <- any_completed(fit)
+  means <- stored_means(fit, request$population)
   family <- if (!is.null(one[["models"]])) outcome_model(one)$family
   is_count <- !is.null(family) && regression_families[[family$name]]$values == "counts"
   if (identical(family$measure, "rmst")) {
@@ -10,14 +11,14 @@ e_values <- function(fit, request) {
     ), "throughline_error_argument")
   }
   if (outcome_scale(fit) == "risk" || is_count) {
-    logs <- contrast_draws(fit$means, request$weights, "ratio")
+    logs <- contrast_draws(means, request$weights, "ratio")
     basis <- paste("ratios of the", outcome_words(fit))
   } else if (!is.null(family$measure)) {
-    logs <- contrast_draws(1 - fit$means, request$weights, "ratio")
+    logs <- contrast_draws(1 - means, request$weights, "ratio")
     basis <- paste("ratios of the risk of the event by time", format_plain(family$horizon))
   } else {
     spread <- stats::sd(as.double(fit$sample$data[[fit$variables$outcome]]))
-    logs <- 0.91 * contrast_draws(fit$means, request$weights) / spread
+    logs <- 0.91 * contrast_draws(means, request$weights) / spread
     basis <- paste("approximate risk ratios: exp(0.91 d) for d SDs of", fit$variables$outcome)
   }
   table <- cbind(request$rows, draw_limits(exp(logs), request$prob, scale_centre("ratio")))

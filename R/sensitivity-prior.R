@@ -1,5 +1,5 @@
 # The draws of the `means`, and of any `coefficients` to show, with the priors' SDs times `width`.
-under_wider_prior <- function(fit, width) {
+under_wider_prior <- function(fit, width, population) {
   UseMethod("under_wider_prior")
 }
 
@@ -8,7 +8,7 @@ vary_prior <- function(fit, request,
   check_settings(widths, "widths", 0.01, 100)
   settings <- data.frame(width = sort(unique(c(1, widths))))
   posteriors <- lapply(settings$width, function(width) {
-    pooled_draws(fit, function(fit) under_wider_prior(fit, width))
+    pool_draws(fit, function(fit) under_wider_prior(fit, width, request$population))
   })
   own <- settings$width == 1
   with_moves <- function(draws, request) {

@@ -2,7 +2,6 @@
 
 #' @export
 response_family.throughline_regression <- function(fit, response) {
-  check_regressions(fit)
   fit$models[[response]]$family$name
 }
 
@@ -20,7 +19,9 @@ error_sd.throughline_regression <- function(fit, response) {
     probit = 1,
     weibull = scales[1, ] * pi / sqrt(6),
     poisson = sqrt(log1p(1 / mean_count())),
-    sqrt(log1p(1 / mean_count() + scales[1, ]))
+    negative_binomial = ,
+    hurdle = sqrt(log1p(1 / mean_count() + scales[1, ])),
+    stop_unknown(model$family$name)
   )
   rep_len(sd, ncol(model$draws))
 }
@@ -48,58 +49,19 @@ normal_scores.throughline_regression <- function(fit, mediator) {
   scores
 }
 
-# Least squares has added the regression of the score on the outcome's terms to their coefficients.
-# That regression is carried through the worlds as if it were the outcome's model.
 #' @export
-confounding_slopes.throughline_regression <- function(fit, mediator, worlds) {
-  model <- outcome_model(fit)
-  model$design$offsets <- list()
-  design <- replace(
-    core_design(model, fit, fit$sample$data), "response", list(normal_scores(fit, mediator))
-  )
-  model$groups <- run_core("cross_products", list(design = design, groups = 0))
-  root <- cross_product_root(model)
-  model$draws[seq_len(n_coefficients(model)), ] <-
-    qr.solve(root[, -ncol(root), drop = FALSE], root[, ncol(root)], tol = 0)
-  model[c("centre", "scale")] <- list(0, 1)
-  fit$models[[model$response]] <- model
-
-  # In these the mediator has the parents that the outcome sees, and so a mean score of zero.
-  references <- worlds
-  place <- match(mediator, fit$variables$mediators) + 1
-  substr(references, place, place) <- substr(worlds, 1, 1)
-  if (n_mediators(fit) == 2 && place == 3) {
-    substr(references, 4, 4) <- substr(worlds, 2, 2)
-  }
-  means <- potential_means(fit, union(worlds, references))$draws
-  sd <- if (response_family(fit, mediator) == "gaussian") error_sd(fit, mediator) else 1
-  (means[, references, drop = FALSE] - means[, worlds, drop = FALSE]) * mean(sd) / sd
+score_design.throughline_regression <- function(fit, mediator) {
+  design <- core_design(outcome_model(fit), fit, fit$sample$data)
+  c(design[c("rows", "factors", "columns")], list(response = normal_scores(fit, mediator)))
 }
 
 #' @export
-confounded_means.throughline_regression <- function(fit, mediator, worlds, draws, rho) {
-  outcome <- outcome_model(fit)
-  if (outcome$family$name == "hurdle") {
-    stop_throughline(c(
-      "The hurdle model of {.var {outcome$response}} has two errors, so no one correlation.",
-      i = "Use {.code to = \"e_value\"}, or the negative binomial family."
-    ), "throughline_error_argument")
-  }
-  is_binary <- family_traits(outcome)$values == "binary"
-  sd <- error_sd(fit, outcome$response)[draws]
-  loadings <- if (is_binary) tan(asin(rho)) else relative_loadings(fit, mediator, rho)
-  lapply(loadings, function(loading) {
-    confounding <- list(
-      mediator = match(mediator, fit$variables$mediators) - 1, loadings = loading * sd,
-      variance_ratio = is_binary * loading^2
-    )
-    setting_means(fit, worlds, draws = draws, confounding = confounding)
-  })
+predictor_scale.throughline_regression <- function(fit) {
+  outcome_model(fit)$scale
 }
 
 #' @export
-under_wider_prior.throughline_regression <- function(fit, width) {
-  check_regressions(fit)
+under_wider_prior.throughline_regression <- function(fit, width, population) {
   wider <- fit
   wider$prior$width <- width
   ratios <- slopes_log_prior(wider) - slopes_log_prior(fit)
@@ -116,7 +78,7 @@ under_wider_prior.throughline_regression <- function(fit, width) {
   is_causal <- vapply(column_uses(model$design), function(names) any(names %in% causes), NA)
   coefficients <- coefficient_draws(fit, standardized = fit$standardize)
   list(
-    means = fit$means[draws, , drop = FALSE],
+    means = stored_means(fit, population)[draws, , drop = FALSE],
     coefficients = coefficients[draws, is_causal, drop = FALSE]
   )
 }

@@ -28,6 +28,8 @@
 #' @param type `"paths"`, `"all"` or `"average"`, as in [mediation_effects()].
 #' @param scale `"difference"`, `"ratio"` or `"odds_ratio"`. E-values are always for ratios.
 #' @param prob The probability in each credible interval.
+#' @param population Whether the effects are averages over the population, as in
+#'   [mediation_effects()].
 #' @return A list that has `print()`, `plot()` and `as.data.frame()` methods. Its `table` has a row
 #'   for each effect and setting, with the `estimate` (of a ratio, the posterior median), `lower`
 #'   and `upper`. There is also
@@ -59,9 +61,9 @@
 #' @export
 sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "prior"), ...,
                         mediator = NULL, rho = NULL, widths = NULL, type = "paths",
-                        scale = "difference", prob = 0.95) {
+                        scale = "difference", prob = 0.95, population = TRUE) {
   check_dots_empty(...)
-  check_fit(fit)
+  fit <- open_fit(fit)
   analyses <- list(
     confounding = vary_confounding, e_value = e_values, cross_world = vary_cross_world,
     prior = vary_prior
@@ -70,6 +72,7 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
   type <- check_choice(type, "type", c("paths", "all", "average"))
   scale <- check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
   check_number(prob, "prob", above = 0, below = 1)
+  check_flag(population, "population")
   given <- Filter(Negate(is.null), list(mediator = mediator, rho = rho, widths = widths))
   unused <- setdiff(names(given), names(formals(analyses[[to]])))
   if (length(unused) > 0) {
@@ -77,7 +80,9 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
       "{.code to = \"{to}\"} does not use {.arg {unused}}.", "throughline_error_argument"
     )
   }
-  request <- c(estimand_types()[[type]](fit), list(scale = scale, prob = prob))
+  request <- c(
+    estimand_types()[[type]](fit), list(scale = scale, prob = prob, population = population)
+  )
   structure(
     rlang::exec(analyses[[to]], fit, request, !!!given),
     scale = scale, prob = prob, units = scale_words(fit, scale),
@@ -89,66 +94,4 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
 # nolint next: object_name_linter.
 as.data.frame.throughline_sensitivity <- function(x, row.names = NULL, optional = FALSE, ...) {
   x$table
-}
-
-check_settings <- function(values, name, from, to) {
-  is_numbers <- is.numeric(values) && length(values) %in% 1:200
-  if (!is_numbers || !isTRUE(all(values >= from & values <= to))) {
-    stop_argument(name, paste("up to 200 numbers from", from, "to", to), values)
-  }
-}
-
-# The g-computation for one of many settings. It simulates early, at a cost that does not grow with
-# the rows. Its noise in each draw averages out of an estimate, and widens an interval by 0.5%.
-setting_means <- function(fit, worlds, ...) {
-  potential_means(fit, worlds, ..., budget = 1024 * length(worlds), draw_noise = 0.1)$draws
-}
-
-# The draws of each completed fit to use. Where each setting needs a g-computation of its own, a
-# thousand draws in all are enough, as they are nearly independent.
-chosen_draws <- function(fit, all) {
-  fits <- completed_fits(fit)
-  evenly_spread(seq_len(nrow(fits[[1]]$means)), if (all) Inf else ceiling(1000 / length(fits)))
-}
-
-# The fit's means in `draws`, with those that are `changed` replaced. All are moved so that the
-# fit's own setting gives the fit's own estimates, whichever draws were chosen.
-with_changed_means <- function(fit, draws, changed = NULL) {
-  if (length(draws) == nrow(fit$means)) {
-    fit$means[, colnames(changed)] <- changed
-    return(fit$means)
-  }
-  means <- fit$means[draws, , drop = FALSE]
-  correction <- colMeans(fit$means) - colMeans(means)
-  means[, colnames(changed)] <- changed
-  means + rep(correction, each = length(draws))
-}
-
-# `of_one(fit)` gives a list of matrices of draws. Each is stacked over the imputations.
-pooled_draws <- function(fit, of_one) {
-  each <- lapply(completed_fits(fit), of_one)
-  if (length(each) == 1) each[[1]] else do.call(Map, c(rbind, each))
-}
-
-# A row for each of the `settings` and each effect. `draws` has a matrix for each setting, from
-# `contrast_draws()`.
-settings_table <- function(settings, draws, request) {
-  draws <- do.call(cbind, draws)
-  draws <- if (is_multiplicative(request$scale)) exp(draws) else draws
-  figures <- draw_limits(draws, request$prob, scale_centre(request$scale))
-  list2DF(c(
-    lapply(settings, rep, each = nrow(request$rows)), lapply(request$rows, rep, nrow(settings)),
-    figures
-  ))
-}
-
-# Many columns are summarised here, and none needs R-hat or an effective size.
-draw_limits <- function(draws, prob, centre = "mean") {
-  if (!is.finite(sum(draws))) {
-    stop_core_failure("numerical", "some of the effects are not finite")
-  }
-  central <- function(prob) run_core("limits", list(draws = draws, prob = prob), cores = 1)
-  estimate <- if (centre == "median") central(0)[1, ] else unname(colMeans(draws))
-  limits <- central(prob)
-  list2DF(list(estimate = estimate, lower = limits[1, ], upper = limits[2, ]))
 }

@@ -11,7 +11,7 @@ true_effects <- function(design, type = "paths", scale = "difference") {
   check_choice(scale, "scale", effect_scales)
   check_scale_suits(scale, type, design)
   estimands <- estimand_types()[[type]](design)
-  worlds <- union(rownames(estimands$weights), total_worlds(stored_worlds(n_mediators(design))))
+  worlds <- with_totals(n_mediators(design), rownames(estimands$weights))
   # One person in each of equally likely strata removes most of the Monte Carlo error.
   stratified <- function(n) (sample.int(n) - stats::runif(n)) / n
   means <- with_r_seed(1, t(replicate(truth_batches, {
@@ -33,7 +33,7 @@ true_means <- function(design, worlds, noise) {
   )
   # A mediator or the outcome, given the arm that it sees and the mediators before it.
   respond <- function(name, digit, mediators) {
-    exposure <- list(rep(design$contrast[[as.integer(digit) + 1]], noise$n))
+    exposure <- list(rep(design$contrast[[digit + 1]], noise$n))
     given <- c(baseline, stats::setNames(exposure, variables$exposure), mediators)
     solve_equations(equations[seq_len(match(name, names(equations)))], given, noise)[name]
   }
@@ -60,5 +60,5 @@ true_means <- function(design, worlds, noise) {
     }
     mean(outcome)
   }
-  vapply(strsplit(stats::setNames(nm = worlds), ""), mean_in, 0)
+  stats::setNames(apply(find_worlds(n_mediators(design), worlds)$paths, 1, mean_in), worlds)
 }

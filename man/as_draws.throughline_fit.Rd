@@ -4,12 +4,16 @@
 \alias{as_draws.throughline_fit}
 \title{Posterior draws of a fit}
 \usage{
-\method{as_draws}{throughline_fit}(x, ...)
+\method{as_draws}{throughline_fit}(x, ..., population = TRUE)
 }
 \arguments{
 \item{x}{A fit.}
 
 \item{...}{Not used.}
+
+\item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
+Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
+narrower intervals if their effects differ.}
 }
 \value{
 A \code{\link[posterior:draws_array]{posterior::draws_array()}}.

@@ -30,14 +30,14 @@ dependenceplot(
 )
 }
 \arguments{
-\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{hmbart_obj}{A fit of any kind. The name is HMBART's.}
 
 \item{varname}{The name of a covariate.}
 
 \item{categorical}{Whether to treat its values as categories. Factors and covariates with two
 values always are.}
 
-\item{TE}{Whether to show the total effect beside the direct and the indirect one.}
+\item{TE}{Whether to show the total effect beside its paths.}
 
 \item{ylims_TE, ylims_NDE, ylims_NIE}{The lower and upper end of each effect's axis.}
 

@@ -4,17 +4,19 @@
 \alias{heterogeneity_arguments}
 \title{Arguments of the tools that read heterogeneous effects}
 \arguments{
-\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}, \code{\link[=bayes_med_ordered]{bayes_med_ordered()}} or \code{\link[=dag_bayes_logit]{dag_bayes_logit()}}. A regression's
+effects differ between people only through its terms and its link.}
 
-\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{hmbart_obj}{A fit of any kind. The name is HMBART's.}
 
-\item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
+\item{effects}{Any of the effects of \code{mediation_effects(fit, "all")}. By default the paths, which
+with one mediator are \code{"NDE"} and \code{"NIE"}.}
 
 \item{moderators}{Names of covariates. By default, all.}
 
 \item{prob}{The probability in each credible interval.}
 
-\item{TE}{Whether to show the total effect beside the direct and the indirect one.}
+\item{TE}{Whether to show the total effect beside its paths.}
 
 \item{plot_each}{Whether to draw each panel as a plot of its own.}
 

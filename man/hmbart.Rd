@@ -81,7 +81,7 @@ continuous exposure moves up by one standard deviation.}
 \item{cores}{The most threads to use. Results do not depend on it.}
 }
 \value{
-A fit, for \code{\link[=mediation_effects]{mediation_effects()}}, \link[=predict.throughline_hmbart]{predict()}, \code{summary()}
+A fit, for \code{\link[=mediation_effects]{mediation_effects()}}, \link[=predict.throughline_fit]{predict()}, \code{summary()}
 and \code{plot()}. It has HMBART's fields:
 \itemize{
 \item \code{h_effects}: a row for each row of \code{data}, with the total effect \code{TE}, the natural direct

@@ -26,8 +26,16 @@ computed across them is no sign of failure.
 
 \code{predict()}, and the \code{h_effects} of \code{hmbart()}, pool each person's estimates and limits by
 Rubin's rules. \code{prior_summary()} gives the first imputation's priors, whose defaults follow that
-data set's scale. The single fits are in \code{fit$imputations}. Use them for what cannot be pooled,
-such as \code{loo()}, which would take imputed values for observations.
+data set's scale. The single fits are in \code{fit$imputations}.
+
+\code{log_lik()}, \code{loo()}, \code{pp_check()} and CLRtools' checks leave out the rows whose response differs
+between imputations, since an imputed value is no observation. Each draw is read with its own
+imputation's predictors. If a mediator is missing more often at some outcomes, its observed
+values are a selected few, and can depart from a correct model.
+
+The tools for heterogeneity choose their terms, knots and trees once, from all imputations
+together, and read each draw in its own data set. A person is shown at their mean imputed value,
+or in their commonest category.
 }
 \examples{
 \dontshow{if (rlang::is_installed("mice")) withAutoprint(\{ # examplesIf}
@@ -49,8 +57,7 @@ Other reading a fit:
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link{regression_plots}},

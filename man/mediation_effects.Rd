@@ -12,7 +12,7 @@ mediation_effects(
   prob = 0.95,
   ...,
   by = NULL,
-  population = FALSE,
+  population = TRUE,
   at = NULL
 )
 
@@ -22,7 +22,7 @@ effect_draws(
   scale = "difference",
   ...,
   by = NULL,
-  population = FALSE,
+  population = TRUE,
   at = NULL
 )
 }
@@ -43,11 +43,12 @@ if the total may be zero or a path acts against it.}
 
 \item{by}{The name of a covariate, for the effects within its groups and their differences. A
 number with more than five values is cut into thirds, or where you say, as in
-\code{list(age = c(50, 65))}. Groups also differ by chance in their other covariates, which only
-\code{population = TRUE} allows for: use it to ask whether they would differ in new people.}
+\code{list(age = c(50, 65))}. Groups also differ by chance in their other covariates, which
+\code{population = FALSE} does not allow for.}
 
-\item{population}{\code{FALSE} averages over the people in the data. \code{TRUE} averages over the
-population that they were drawn from, by a Bayesian bootstrap of their covariates.}
+\item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
+Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
+narrower intervals if their effects differ.}
 
 \item{at}{The mediator's fixed value, in its own units or levels, for the types \code{"controlled"}
 and \code{"four_way"}. For a two-valued mediator the default is its first value.}
@@ -93,8 +94,6 @@ digits are the exposures that the other three paths see.
 mediator's distribution, \code{IIE1} and \code{IIE2}, and through their dependence, \code{IIEdep}
 (Vansteelandt and Daniel 2017).
 }
-
-The last three need a fit of \code{bayes_med_ordered()} or \code{dag_bayes_logit()}.
 }
 
 \examples{
@@ -103,7 +102,7 @@ fit <- bayes_med_ordered(
 )
 mediation_effects(fit)
 mediation_effects(fit, "average", scale = "ratio")
-mediation_effects(fit, population = TRUE)
+mediation_effects(fit, population = FALSE)
 
 draws <- effect_draws(fit)
 mean(draws[, "I2(100)"] > draws[, "I1(110)"])
@@ -126,8 +125,7 @@ Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link{regression_plots}},

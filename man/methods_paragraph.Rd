@@ -11,7 +11,7 @@ methods_paragraph(
   prob = 0.95,
   ...,
   by = NULL,
-  population = FALSE,
+  population = TRUE,
   at = NULL
 )
 }
@@ -32,11 +32,12 @@ if the total may be zero or a path acts against it.}
 
 \item{by}{The name of a covariate, for the effects within its groups and their differences. A
 number with more than five values is cut into thirds, or where you say, as in
-\code{list(age = c(50, 65))}. Groups also differ by chance in their other covariates, which only
-\code{population = TRUE} allows for: use it to ask whether they would differ in new people.}
+\code{list(age = c(50, 65))}. Groups also differ by chance in their other covariates, which
+\code{population = FALSE} does not allow for.}
 
-\item{population}{\code{FALSE} averages over the people in the data. \code{TRUE} averages over the
-population that they were drawn from, by a Bayesian bootstrap of their covariates.}
+\item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
+Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
+narrower intervals if their effects differ.}
 
 \item{at}{The mediator's fixed value, in its own units or levels, for the types \code{"controlled"}
 and \code{"four_way"}. For a two-valued mediator the default is its first value.}

@@ -19,7 +19,7 @@ moderationpredict(
 )
 }
 \arguments{
-\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{hmbart_obj}{A fit of any kind. The name is HMBART's.}
 
 \item{NDE_moderator_names, NIE_moderator_names}{Names of covariates. By default, the columns of
 the values.}

@@ -13,10 +13,11 @@
 \itemize{
 \item \code{"effects"}: each effect with its interval;
 \item \code{"diagram"}: the paths as arrows, with the effects on them;
-\item \code{"trace"}: the draws of each effect, chain by chain.
+\item \code{"trace"}: the draws of each effect, chain by chain;
+\item \code{"people"}: each person's effects, in order. It takes \code{prob}, and the names of \code{effects}.
 }}
 
-\item{...}{For these three, the arguments of \code{\link[=mediation_effects]{mediation_effects()}}, whose \code{type} is called
+\item{...}{For the first three, the arguments of \code{\link[=mediation_effects]{mediation_effects()}}, whose \code{type} is called
 \code{effects} here. The diagram takes only \code{scale}, \code{prob} and \code{population}. The trace also takes
 \code{effects = "parameters"}, for the models' own.}
 }
@@ -39,8 +40,7 @@ Other reading a fit:
 \code{\link{imputed_data}},
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link{regression_plots}},

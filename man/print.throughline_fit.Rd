@@ -5,9 +5,9 @@
 \alias{summary.throughline_fit}
 \title{Print or summarise a fit}
 \usage{
-\method{print}{throughline_fit}(x, ..., prob = 0.95, population = FALSE)
+\method{print}{throughline_fit}(x, ..., prob = 0.95, population = TRUE)
 
-\method{summary}{throughline_fit}(object, prob = 0.95, ..., population = FALSE)
+\method{summary}{throughline_fit}(object, prob = 0.95, ..., population = TRUE)
 }
 \arguments{
 \item{x, object}{A fit of \code{bayes_med_ordered()}, \code{hmbart()} or \code{dag_bayes_logit()}.}
@@ -16,8 +16,9 @@
 
 \item{prob}{The probability within each central credible interval.}
 
-\item{population}{\code{FALSE} averages over the people in the data. \code{TRUE} averages over the
-population that they were drawn from, by a Bayesian bootstrap of their covariates.}
+\item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
+Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
+narrower intervals if their effects differ.}
 }
 \value{
 \code{print()} returns the fit, invisibly. \code{summary()} returns a list that prints itself: its
@@ -42,8 +43,7 @@ Other reading a fit:
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link{regression_plots}},
 \code{\link[=sensitivity]{sensitivity()}}

@@ -4,12 +4,14 @@
 \alias{project_effects}
 \title{Linear projection of an effect on moderators}
 \usage{
-project_effects(fit, effects = c("NDE", "NIE"), moderators = NULL, prob = 0.95)
+project_effects(fit, effects = NULL, moderators = NULL, prob = 0.95)
 }
 \arguments{
-\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}, \code{\link[=bayes_med_ordered]{bayes_med_ordered()}} or \code{\link[=dag_bayes_logit]{dag_bayes_logit()}}. A regression's
+effects differ between people only through its terms and its link.}
 
-\item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
+\item{effects}{Any of the effects of \code{mediation_effects(fit, "all")}. By default the paths, which
+with one mediator are \code{"NDE"} and \code{"NIE"}.}
 
 \item{moderators}{Names of covariates, or a one-sided formula in them such as
 \code{~ age * sex}. By default, all covariates.}

@@ -10,7 +10,8 @@ besides those of \link[=plot.throughline_fit]{every fit}:
 \details{
 \itemize{
 \item \code{"dose_response"}: the risk, or mean outcome, if everyone's exposure were set to each value, by
-g-computation. It takes \code{values}, by default the middle 98\% of the exposure, and \code{prob}.
+g-computation. It takes \code{values}, by default the middle 98\% of the exposure, \code{prob} and
+\code{population}.
 \item \code{"prior"}: what the priors alone say of each mediator's mean and of the risk as the exposure
 varies, with the other predictors at their mean or most common value. It takes \code{ndraws}, the
 number of lines.
@@ -34,8 +35,7 @@ Other reading a fit:
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link[=sensitivity]{sensitivity()}}

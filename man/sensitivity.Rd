@@ -13,7 +13,8 @@ sensitivity(
   widths = NULL,
   type = "paths",
   scale = "difference",
-  prob = 0.95
+  prob = 0.95,
+  population = TRUE
 )
 }
 \arguments{
@@ -35,6 +36,9 @@ By default, steps of 0.1 from -0.9 to 0.9, and of 0.2 from -1 to 1.}
 \item{scale}{\code{"difference"}, \code{"ratio"} or \code{"odds_ratio"}. E-values are always for ratios.}
 
 \item{prob}{The probability in each credible interval.}
+
+\item{population}{Whether the effects are averages over the population, as in
+\code{\link[=mediation_effects]{mediation_effects()}}.}
 }
 \value{
 A list that has \code{print()}, \code{plot()} and \code{as.data.frame()} methods. Its \code{table} has a row
@@ -101,8 +105,7 @@ Other reading a fit:
 \code{\link[=mediation_effects]{mediation_effects()}},
 \code{\link[=odds_ratios]{odds_ratios()}},
 \code{\link[=plot.throughline_fit]{plot.throughline_fit()}},
-\code{\link[=predict.throughline_hmbart]{predict.throughline_hmbart()}},
-\code{\link[=predict.throughline_regression]{predict.throughline_regression()}},
+\code{\link[=predict.throughline_fit]{predict.throughline_fit()}},
 \code{\link[=print.throughline_fit]{print.throughline_fit()}},
 \code{\link[=raftery_lewis]{raftery_lewis()}},
 \code{\link{regression_plots}}

@@ -5,7 +5,7 @@
 \alias{shapplot}
 \title{SHAP values of each person's effect}
 \usage{
-shap_values(fit, effect = "NIE", seed = 42)
+shap_values(fit, effect = NULL, seed = 42)
 
 shapplot(
   hmbart_obj,
@@ -17,17 +17,18 @@ shapplot(
 )
 }
 \arguments{
-\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}, \code{\link[=bayes_med_ordered]{bayes_med_ordered()}} or \code{\link[=dag_bayes_logit]{dag_bayes_logit()}}. A regression's
+effects differ between people only through its terms and its link.}
 
 \item{effect}{\code{"NIE"}, \code{"NDE"}, \code{"TE"}, \code{"TDE"} or \code{"PIE"}.}
 
 \item{seed}{Picks the rows on which the trees' splits are chosen in a large sample.}
 
-\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{hmbart_obj}{A fit of any kind. The name is HMBART's.}
 
 \item{moderator_names}{The covariates to show. By default, the 12 most important.}
 
-\item{TE}{Whether to show the total effect beside the direct and the indirect one.}
+\item{TE}{Whether to show the total effect beside its paths.}
 
 \item{plot_each}{Whether to draw each panel as a plot of its own.}
 

@@ -6,16 +6,19 @@
 \usage{
 subgroup_effects(
   fit,
-  effects = c("NDE", "NIE"),
+  effects = NULL,
   moderators = NULL,
   cp = 0.01,
-  prob = 0.95
+  prob = 0.95,
+  population = TRUE
 )
 }
 \arguments{
-\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{fit}{A fit of \code{\link[=hmbart]{hmbart()}}, \code{\link[=bayes_med_ordered]{bayes_med_ordered()}} or \code{\link[=dag_bayes_logit]{dag_bayes_logit()}}. A regression's
+effects differ between people only through its terms and its link.}
 
-\item{effects}{Any of \code{"NDE"}, \code{"NIE"}, \code{"TE"}, \code{"TDE"} and \code{"PIE"}.}
+\item{effects}{Any of the effects of \code{mediation_effects(fit, "all")}. By default the paths, which
+with one mediator are \code{"NDE"} and \code{"NIE"}.}
 
 \item{moderators}{Names of covariates. By default, all.}
 
@@ -23,6 +26,9 @@ subgroup_effects(
 \code{\link[rpart:rpart.control]{rpart::rpart.control()}}. Larger values give fewer subgroups.}
 
 \item{prob}{The probability in each credible interval.}
+
+\item{population}{Whether each subgroup's average is over its population, as in
+\code{\link[=mediation_effects]{mediation_effects()}}.}
 }
 \value{
 A list of two data frames, whose summary columns are those of \code{\link[=mediation_effects]{mediation_effects()}}:

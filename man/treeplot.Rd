@@ -26,14 +26,14 @@ subgroupplot(
 )
 }
 \arguments{
-\item{hmbart_obj}{A fit of \code{\link[=hmbart]{hmbart()}}.}
+\item{hmbart_obj}{A fit of any kind. The name is HMBART's.}
 
 \item{moderator_names}{The covariates on which the tree may split. By default, all.}
 
 \item{cp}{A split must explain this share of the estimates' variance; see
 \code{\link[rpart:rpart.control]{rpart::rpart.control()}}. Larger values give fewer subgroups.}
 
-\item{TE}{Whether to show the total effect beside the direct and the indirect one.}
+\item{TE}{Whether to show the total effect beside its paths.}
 
 \item{plot_each}{Whether to draw each panel as a plot of its own.}
 

@@ -2,12 +2,13 @@
 fit_of_means <- function(means, mediators, chains = 4, levels = list(), ...) {
   variables <- list(exposure = "t", mediators = mediators, outcome = "y", covariates = NULL)
   data <- list2DF(lapply(stats::setNames(nm = unlist(variables)), function(name) c(0, 1, 0, 1)))
+  means <- means[, throughline:::stored_worlds(length(mediators)), drop = FALSE]
   throughline:::new_fit(
     "throughline_test", variables,
     sample = list(data = data, rows = 1:4, n_given = 5, missing = c(y = 1), levels = levels),
     contrast = list(kind = "levels", reference = 0, exposed = 1, label = "t: 1 against 0"),
     sampler = list(chains = chains, draws = nrow(means) / chains, warmup = 0, seed = 1),
-    means = means, ...
+    means = means, population_means = means, ...
   )
 }
 

@@ -1,9 +1,9 @@
-# A stand-in for an `hmbart()` fit whose posterior is known exactly. Each effect is a sum of the
+# A stand-in for a fit whose posterior is known exactly. Each effect is a sum of the
 # terms of a formula, with independent normal coefficients that have `means` and the SD `sd`.
 # It can be read until `env` ends.
 known_fit <- function(data, nde, nie, means, sd = 0.1, draws = 1000, env = parent.frame()) {
   testthat::local_mocked_bindings(
-    weighted_means = known_weighted_means, person_effects = known_person_effects,
+    effect_sums = known_effect_sums, person_effects = known_person_effects,
     .package = "throughline", .env = env
   )
   covariates <- names(data)
@@ -18,10 +18,13 @@ known_fit <- function(data, nde, nie, means, sd = 0.1, draws = 1000, env = paren
     variables = list(exposure = "t", mediators = "m", outcome = "y", covariates = covariates),
     sampler = list(chains = 2, draws = draws / 2, warmup = 0, seed = 1),
     formulas = list(NDE = nde, NIE = nie), coefficients = coefficients
-  ), class = c("throughline_hmbart", "throughline_fit"))
+  ), class = "throughline_fit")
   n <- length(sample$rows)
-  fit$means <- known_weighted_means(fit, sample$data, matrix(1 / n, n))[[1]]
-  fit$h_effects <- align_rows(sample, known_person_effects(fit, sample$data, 0.95)[1:9])
+  means <- lapply(known_effect_sums(fit, matrix(1 / n, n), c("NIE", "NDE", "TE")), drop)
+  fit$means <- cbind("00" = 0, "01" = means$NIE, "10" = means$NDE, "11" = means$TE)
+  fit$population_means <- fit$means
+  people <- known_person_effects(fit, sample$data, c("TE", "NDE", "NIE"), 0.95)
+  fit$h_effects <- align_rows(sample, people)
   fit
 }
 
@@ -30,17 +33,14 @@ known_draws <- function(fit, effect, data = fit$sample$data) {
   tcrossprod(fit$coefficients[[effect]], stats::model.matrix(fit$formulas[[effect]], data))
 }
 
-known_weighted_means <- function(fit, data, weights) {
+known_effect_sums <- function(fit, weights, effects) {
   sums <- Map(function(draws, formula) {
-    draws %*% crossprod(stats::model.matrix(formula, data), weights)
+    draws %*% crossprod(stats::model.matrix(formula, fit$sample$data), weights)
   }, fit$coefficients, fit$formulas)
-  lapply(seq_len(ncol(weights)), function(k) {
-    own <- lapply(sums, function(sum) sum[, k])
-    cbind("00" = 0, "01" = own$NIE, "10" = own$NDE, "11" = own$NDE + own$NIE)
-  })
+  c(sums, list(TE = sums$NDE + sums$NIE, TDE = sums$NDE, PIE = sums$NIE))[effects]
 }
 
-known_person_effects <- function(fit, data, prob) {
+known_person_effects <- function(fit, data, effects, prob) {
   moments <- Map(function(draws, formula) {
     design <- unname(stats::model.matrix(formula, data))
     cbind(design %*% colMeans(draws), design^2 %*% diag(stats::var(draws)))
@@ -50,7 +50,9 @@ known_person_effects <- function(fit, data, prob) {
   figures <- lapply(moments, function(own) {
     own[, 1] + outer(sqrt(own[, 2]), stats::qnorm(0.5 + c(0, -prob, prob) / 2))
   })
-  stats::setNames(as.data.frame(do.call(cbind, figures)), limit_names(names(moments)))
+  stats::setNames(as.data.frame(do.call(cbind, figures)), limit_names(names(moments)))[
+    limit_names(effects)
+  ]
 }
 
 # The direct effect has a step in age and depends on the site; the indirect one is smooth.

@@ -43,10 +43,10 @@ test_that("the population's effect adds the variance of a sample mean", {
   y <- colMeans(coefficient_draws(fit, "y"))
   # The part of each person's indirect effect that varies between people.
   individual <- (y[["m"]] + y[["t:m"]]) * m[["t:sexmale"]] * (moderated_data$sex == "male")
-  added <- effect_draws(fit, population = TRUE)[, "NIE"] - effect_draws(fit)[, "NIE"]
+  added <- effect_draws(fit)[, "NIE"] - effect_draws(fit, population = FALSE)[, "NIE"]
   expect_equal(stats::sd(added), stats::sd(individual) / sqrt(600), tolerance = 0.08)
-  expect_output(print(mediation_effects(fit, population = TRUE)), "population")
-  expect_output(print(fit), "people in the\\s+data")
+  expect_output(print(mediation_effects(fit)), "population")
+  expect_output(print(fit, population = FALSE), "people in the\\s+data")
 })
 
 test_that("the four-way decomposition is VanderWeele's for linear models", {

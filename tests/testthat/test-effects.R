@@ -98,7 +98,7 @@ test_that("requests that make no sense are refused with the reason", {
   expect_refused(mediation_effects(fit, prob = 95), "prob")
   expect_refused(mediation_effects(fit, level = 0.9), "level")
   expect_refused(mediation_effects(fit, "interventional"), "2 mediators")
-  expect_refused(mediation_effects(fit, "four_way"), "bayes_med_ordered")
+  expect_refused(mediation_effects(fit, "four_way"), "which value")
   expect_refused(mediation_effects(fit, at = 1), "only for")
   expect_refused(mediation_effects(fit, by = "m"), "before the exposure")
   expect_refused(mediation_effects(data.frame()), "a fit")

@@ -36,7 +36,7 @@ test_that("every fit gives its draws, their limits and its fitted values", {
   imputed <- lapply(0:1, function(value) replace(people, is.na(people), value))
   pooled <- quietly(bayes_med_ordered(imputed, "a", "m", "y", "z", iter = 400, seed = 1))
   for (one in list(fit, forests, pooled)) {
-    expect_equal(as.matrix(one)[, "NIE"], effect_draws(one, population = FALSE)[, "NIE"])
+    expect_equal(as.matrix(one)[, "NIE"], effect_draws(one)[, "NIE"])
     expect_equal(as.data.frame(one)$TE, as.matrix(one, pars = "TE")[, 1])
     expect_equal(posterior_interval(one)["TE", ], quantile(as.matrix(one)[, "TE"], c(0.05, 0.95)))
     expect_equal(c(confint(one, "TE")), c(posterior_interval(one, 0.95, pars = "TE")))

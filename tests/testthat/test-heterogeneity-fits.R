@@ -23,8 +23,8 @@ for (method in c("structured", "paper")) {
     shap <- shap_values(fit, "NDE")
     expect_equal(unname(shap$baseline + rowSums(shap$values)), fit$h_effects$NDE)
 
-    leaves <- subgroup_effects(fit, "NIE", "sex", cp = 0)$subgroups
-    groups <- mediation_effects(fit, by = "sex")
+    leaves <- subgroup_effects(fit, "NIE", "sex", cp = 0, population = FALSE)$subgroups
+    groups <- mediation_effects(fit, by = "sex", population = FALSE)
     groups <- groups[groups$effect == "NIE", ]
     expect_equal(sort(leaves$lower), sort(groups$lower[1:2]), tolerance = 1e-6)
     slope <- project_effects(fit, "NIE", "sex")$estimate[[2]]

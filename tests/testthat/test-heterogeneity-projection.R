@@ -65,7 +65,7 @@ test_that("summary() has the paper's Table 2, and plot() each person's effect", 
     mean(people$NIE), sd(people$NIE), quantile(people$NIE, c(0.025, 0.975)),
     100 * mean(people$NIE.l > 0 | people$NIE.u < 0)
   ), ignore_attr = TRUE)
-  plot <- plot(fit, "people", effects = "PIE", prob = 0.5)
+  plot <- plot_people(fit, effects = "PIE", prob = 0.5)
   expect_equal(plot$data$estimate, sort(people$NIE))
   expect_true(all(plot$data$upper < people$NIE.u[order(people$NIE)]))
 })

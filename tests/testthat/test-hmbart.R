@@ -46,18 +46,20 @@ for (method in eval(formals(hmbart)$method)) {
   })
 
   test_that(about("group means, weighted sums and the bootstrap agree"), {
-    worlds <- all_worlds(1)
     groups <- split(seq_len(200), data$site)
-    means <- group_means(fit, groups, worlds)
+    means <- lapply(group_means(fit, stored_worlds(1), groups), `[[`, "draws")
     weights <- vapply(groups, function(rows) tabulate(rows, 200) / length(rows), numeric(200))
-    expect_equal(weighted_means(fit, fit$sample$data, weights), means, tolerance = 1e-6)
+    indirect <- vapply(means, function(own) own[, "11"] - own[, "10"], fit$means[, 1])
+    expect_equal(effect_sums(fit, weights, "NIE")$NIE, indirect, tolerance = 1e-6)
     expect_equal(Reduce(`+`, Map(`*`, means, lengths(groups))) / 200, fit$means, tolerance = 1e-6)
 
-    # A flat Dirichlet weights two people uniformly.
+    # A flat Dirichlet weights two people uniformly, which has the variance 1 / 12.
     two <- c(which.min(data$age), which.max(data$age))
-    ends <- group_means(fit, as.list(two), "11")
-    mixed <- group_means(fit, list(two), "11", population = TRUE)[[1]]
-    expect_gt(ks.test((mixed - ends[[1]]) / (ends[[2]] - ends[[1]]), "punif")$p.value, 1e-4)
+    ends <- lapply(group_means(fit, "11", as.list(two)), `[[`, "draws")
+    mixed <- group_means(fit, "11", list(two), population = TRUE)[[1]]
+    added <- (mixed$population - mixed$draws)^2
+    expected <- mean((ends[[2]] - ends[[1]])^2) / 12
+    expect_lt(abs(mean(added) - expected), 4.5 * expected * sqrt(2 / length(added)))
   })
 
   test_that(about("effects follow the units, and a reversed contrast swaps the worlds"), {

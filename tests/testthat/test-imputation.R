@@ -42,7 +42,7 @@ test_that("a doubt that every imputation shares is raised once", {
   )
 })
 
-test_that("every method works on a pooled fit, or says why not", {
+test_that("every method works on a pooled fit", {
   mean_of <- function(read) Reduce(`+`, lapply(pooled$imputations, read)) / 6
   expect_output(print(summary(pooled)), "pooled over 6 imputations")
   expect_equal(coef(pooled), mean_of(coef))
@@ -62,9 +62,6 @@ test_that("every method works on a pooled fit, or says why not", {
   expect_equal(raftery_lewis(pooled, accuracy = 0.02)$draws, rep(1200, 6))
   expect_match(methods_paragraph(pooled), "imputed 6 times")
   expect_equal(max(plot(pooled, "trace")$data$draw), 1800)
-  for (read in list(loo, log_lik, pp_check)) {
-    expect_refused(read(pooled), "cannot pool")
-  }
   pooled$imputations[[2]] <- NULL
   expect_refused(mediation_effects(pooled), "damaged")
 })
@@ -143,4 +140,62 @@ test_that("the summary of pooled forests has the spread of the pooled people", {
   ))
   spread <- summary(fit)$sections[["Effects from person to person"]]
   expect_equal(spread$sd[[3]], sd(fit$h_effects$NIE))
+})
+
+test_that("checks leave out imputed responses, and read each draw in its own imputation", {
+  withr::local_pdf(NULL)
+  values <- sapply(imputations(6), `[[`, "ohi")
+  observed <- which(apply(values, 1, sd) == 0)
+  for (response in c("dmftd", "ohi")) {
+    each <- do.call(rbind, lapply(pooled$imputations, log_lik, response = response))
+    rows <- if (response == "ohi") observed else 1:400
+    expect_equal(log_lik(pooled, response = response), each[, rows])
+    shown <- pp_check(pooled, "scatter_avg", response, ndraws = 12)$data
+    expect_equal(shown$y_obs, imputations()[[1]][[response]][rows])
+  }
+  few <- suppressWarnings(fit_each(lapply(imputations(6), utils::head, 60)))
+  expected <- suppressWarnings(loo::loo(log_lik(few, response = "ohi"), r_eff = 1))
+  found <- suppressWarnings(loo(few, "ohi"))
+  expect_equal(found$estimates, expected$estimates, tolerance = 0.01)
+  expect_identical(nrow(found$pointwise), sum(observed <= 60))
+  expect_output(compare_models_loo(a = few, b = few), "elpd_diff")
+  expect_output(summarize_results(few), "Rhat")
+  expect_lt(max(diagnostic_bayes(few, "ses")$plot_rhat$data$value), 1.05)
+  expect_s3_class(compare_bayesm_by_predictor(list(few), var.plot = "ohi")$p_mean, "ggplot")
+  expect_s3_class(logit_prob_plot(few), "ggplot")
+  for (type in names(plot_types(few))) {
+    expect_s3_class(plot(few, type), "ggplot")
+  }
+})
+
+test_that("the tools for heterogeneity read each draw with its own imputed moderator", {
+  withr::local_pdf(NULL)
+  sets <- lapply(1:3, function(index) {
+    data <- heterogeneous_simulated[1:300, ]
+    data$support[1:60] <- withr::with_seed(index, sample(data$support, 60))
+    data
+  })
+  fit <- quiet_ordered(
+    sets, "therapy", "coping", "wellbeing", c("support", "sex"),
+    list(coping ~ therapy * support + sex, wellbeing ~ therapy * coping + support + sex)
+  )
+  each <- sapply(fit$imputations, \(single) project_effects(single, "NIE")[2, c("estimate", "sd")])
+  each <- matrix(unlist(each), 2)
+  slope <- project_effects(fit, "NIE")[2, ]
+  expect_equal(slope$estimate, mean(each[1, ]))
+  expect_equal(slope$sd^2, mean(each[2, ]^2 + (each[1, ] - slope$estimate)^2), tolerance = 0.01)
+  expect_identical(find_moderators(fit)$moderators$NIE, "support")
+  people <- predict(fit, type = "effects")
+  shap <- shap_values(fit)
+  expect_equal(unname(shap$baseline + rowSums(shap$values)), people$NIE)
+  nodes <- treeplot(fit, draw = FALSE)
+  expect_equal(nodes$estimate[nodes$node == 1], mediation_effects(fit)$estimate[-1])
+  expect_identical(dim(subgroup_effects(fit)$membership), c(300L, 2L))
+  shown <- dependentplot(fit, "support", draw = FALSE)$people
+  expect_equal(shown$value[1:300], rowMeans(sapply(sets, `[[`, "support")))
+  for (plot in list(shapplot, subgroupplot, \(fit) dependentplot(fit, "sex"))) {
+    expect_s3_class(plot(fit), "ggplot")
+  }
+  at <- moderationpredict(fit, NIE_moderator_values = sets[[1]][300, c("support", "sex")])
+  expect_equal(at$NIE_pred, people[300, 7:9], ignore_attr = TRUE)
 })

@@ -166,7 +166,7 @@ for (method in c("structured", "paper")) {
     expect_effect(fit, "NDE", 0, 0.15)
     expect_lt(sd(colMeans(posterior_epred(fit)) - data$y), 1.2)
     high <- data$y0 > 80
-    means <- group_means(fit, list(which(high)), c("00", "11"), TRUE)[[1]]
+    means <- group_means(fit, c("00", "11"), list(which(high)), TRUE)[[1]]$population
     expect_equal(mean(means), mean(data$y[high]), tolerance = 0.01)
     expect_equal(sd(means[, 1]), sd(data$y[high]) / sqrt(sum(high)), tolerance = 0.3)
   })

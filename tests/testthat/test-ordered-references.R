@@ -82,7 +82,8 @@ test_that("g-computation of the logistic dental model is exact under three coupl
   couplings <- c(independent = 0, comonotone = 1, countermonotone = -1)
   for (coupling in names(couplings)) {
     fit$cross_world$correlation[] <- couplings[[coupling]]
-    effects <- effect_draws(throughline:::with_means(fit, 1), "all")[1, dental_reference$effect]
+    draws <- effect_draws(throughline:::with_means(fit, 1), "all", population = FALSE)
+    effects <- draws[1, dental_reference$effect]
     expect_lt(max(abs(effects - dental_reference[[coupling]])), 2e-5)
   }
 })
@@ -121,7 +122,7 @@ test_that("JOBS II matches mediation::mediate() and the plug-in values", {
 
     fit <- at_estimates(fit, "job_seek", lm(job_seek ~ treat + econ_hard + sex + age, jobs))
     fit <- at_estimates(fit, "depress2", lm(reference$formula, jobs))
-    plugin <- effect_draws(throughline:::with_means(fit, 1), "all")[1, effects]
+    plugin <- effect_draws(throughline:::with_means(fit, 1), "all", population = FALSE)[1, effects]
     expect_lt(max(abs(plugin - reference$plugin)), 1e-6)
   }
 })

@@ -136,11 +136,12 @@ test_that("sampling the people instead of summing over them changes little", {
   fit <- fit_chain(families, one_mediator, data, iter = 1000)
   exact <- lapply(c(FALSE, TRUE), \(whole) effect_draws(fit, population = whole))
   local_mocked_bindings(gformula_budget = 2e4)
-  sampled <- throughline:::potential_means(fit, colnames(fit$means))
+  sampled <- throughline:::potential_means(fit, colnames(fit$means), population = TRUE)
   expect_gt(sampled$error, 0)
   total <- sampled$draws[, "11"] - sampled$draws[, "00"]
   expect_lt(sqrt(mean((total - exact[[1]][, "TE"])^2)) / sd(total), 0.05)
-  spread <- apply(effect_draws(fit, population = TRUE), 2, sd) / apply(exact[[2]], 2, sd)
+  fit$population_means <- sampled$population
+  spread <- apply(effect_draws(fit), 2, sd) / apply(exact[[2]], 2, sd)
   expect_equal(unname(spread), rep(1, 3), tolerance = 4.5 / sqrt(2 * 500))
 })
 
@@ -148,7 +149,7 @@ test_that("the Bayesian bootstrap adds the variance that theory gives", {
   data <- chain_data(list(m = "gaussian", y = "gaussian"))
   data$y <- data$y + 3 * data$t * (data$g == "a")
   fit <- fit_chain(list(m = "gaussian", y = "gaussian"), list(y ~ t * g + m), data, iter = 8000)
-  added <- (effect_draws(fit, population = TRUE) - effect_draws(fit))[, "TE"]
+  added <- (effect_draws(fit) - effect_draws(fit, population = FALSE))[, "TE"]
   b <- throughline:::coefficient_draws(fit)
   people <- outer(b[, "t:gb"], data$g == "b") + outer(b[, "t:gc"], data$g == "c")
   expected <- mean(rowMeans((people - rowMeans(people))^2)) / (nrow(data) + 1)

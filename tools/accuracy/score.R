@@ -10,7 +10,7 @@ score_replicate <- function(name, n, replicate, method, ...) {
     world$data, world$covariates, "t", "m", "y", ...,
     seed = replicate, method = method, cores = 1
   )))
-  averages <- throughline::mediation_effects(fit)
+  averages <- throughline::mediation_effects(fit, population = FALSE)
   rows <- lapply(names(world$truth), function(effect) {
     truth <- world$truth[[effect]]
     person <- function(suffix) fit$h_effects[[paste0(effect, suffix)]]

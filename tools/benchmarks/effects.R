@@ -16,7 +16,7 @@ jobs <- list(
   "mediation_effects(), all 33" = function(fit) mediation_effects(fit, "all"),
   "decompositions" = function(fit) mediation_effects(fit, "decompositions"),
   "by thirds" = function(fit) mediation_effects(fit, by = "X1"),
-  "population" = function(fit) mediation_effects(fit, population = TRUE),
+  "each person" = function(fit) predict(fit, type = "effects"),
   "interventional" = function(fit) mediation_effects(fit, "interventional"),
   "summary()" = function(fit) utils::capture.output(summary(fit)),
   "plot()" = function(fit) print(plot(fit)),

@@ -1,5 +1,6 @@
 //! The one runner behind every computation: threads, random streams, progress and cancelling.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
 
@@ -86,6 +87,30 @@ impl Run {
                 (0..count).into_par_iter().map(checked).collect()
             })?,
         }
+    }
+
+    /// Folds `0..count` in pieces of `step`, in parallel, and counts them off. The parts that it
+    /// returns do not depend on the number of cores.
+    pub fn fold<State, T: Send>(
+        &self,
+        count: usize,
+        step: usize,
+        start: impl Fn() -> State + Sync,
+        add: impl Fn(&mut State, Range<usize>) -> Result<()> + Sync,
+        finish: impl Fn(State) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        const MOST_PARTS: usize = 16;
+        let pieces = count.div_ceil(step);
+        let parts = pieces.min(MOST_PARTS);
+        self.map(parts, |part| {
+            let mut state = start();
+            for piece in part * pieces / parts..(part + 1) * pieces / parts {
+                let piece = piece * step..count.min((piece + 1) * step);
+                add(&mut state, piece.clone())?;
+                self.advance(piece.len())?;
+            }
+            Ok(finish(state))
+        })
     }
 
     /// Runs two tasks in parallel. Do not nest it.

@@ -1,8 +1,10 @@
 //! The tasks that R can start. Each reads its input, and returns the work that calls the core.
 
+mod chain;
 mod heterogeneous;
 mod paper;
 mod regression;
+mod sample;
 mod shapley;
 mod structured;
 mod summary;
@@ -17,17 +19,15 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "paper_fit" => paper::fit(input),
         "structured_fit" => structured::fit(input),
         "structured_error_scales" => structured::error_scales(input),
-        "person_effects" => heterogeneous::person_effects(input),
-        "weighted_sums" => heterogeneous::weighted_sums(input),
-        "group_means" => heterogeneous::group_means(input),
+        "person_effects" => chain::person_effects(input),
+        "weighted_sums" => chain::weighted_sums(input),
+        "group_means" => chain::group_means(input),
         "fitted_draws" => heterogeneous::fitted_draws(input),
         "fitted_means" => heterogeneous::fitted_means(input),
-        "shifted_risks" => heterogeneous::shifted_risks(input),
         "cross_products" => regression::cross_products(input),
         "sample_gaussian" => regression::sample_gaussian(input),
         "sample_glm" => regression::sample_glm(input),
         "uniforms" => regression::uniforms(input),
-        "potential_means" => regression::potential_means(input),
         "pointwise" => regression::pointwise(input),
         "limits" => summary::limits(input),
         "summarise" => summary::summarise(input),

@@ -3,11 +3,11 @@
 use throughline_core::models::heterogeneous::paper::{
     self, Forest, Model, PaperPosterior, Schedule, Tuning,
 };
-use throughline_core::models::heterogeneous::{People, Response};
+use throughline_core::models::heterogeneous::{Response, Sample};
 use throughline_core::samplers::forest::{Cuts, ForestDraws};
 use throughline_core::Result;
 
-use super::heterogeneous::{read_people, Binder};
+use super::sample::read_people;
 use crate::input::Input;
 use crate::job::Work;
 use crate::value::{record, Value};
@@ -56,7 +56,7 @@ fn store(model: Model) -> Value {
     )
 }
 
-pub fn posterior(stored: &Input, people: People) -> Result<Binder> {
+pub fn read_model(stored: &Input, people: &Sample) -> Result<Model> {
     let points: Vec<Vec<f64>> = stored.get("cuts")?;
     let cuts = points
         .into_iter()
@@ -74,13 +74,10 @@ pub fn posterior(stored: &Input, people: People) -> Result<Binder> {
                 .transpose()?,
         })
     };
-    let model = Model {
+    Ok(Model {
         exposure: forest("exposure", Response::Exposure, true)?,
         mediator: forest("mediator", Response::Mediator, people.mediator.is_binary())?,
         outcome: forest("outcome", Response::Outcome, people.outcome.is_binary())?,
         cuts,
-    };
-    Ok(Box::new(move |run| {
-        Ok(Box::new(PaperPosterior::new(run, model, people)?))
-    }))
+    })
 }

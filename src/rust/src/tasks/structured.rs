@@ -4,12 +4,11 @@ use nalgebra::DMatrix;
 use throughline_core::models::heterogeneous::structured::{
     self as core, Bound, Coding, Model, PartPrior, Priors, Scaling, Settings,
 };
-use throughline_core::models::heterogeneous::People;
 use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws, Terms};
 use throughline_core::samplers::forest::ForestDraws;
 use throughline_core::{Error, Result};
 
-use super::heterogeneous::{read_people, read_response, Binder};
+use super::sample::{read_people, read_response};
 use crate::input::Input;
 use crate::job::Work;
 use crate::value::{record, Value};
@@ -33,11 +32,6 @@ pub fn fit(input: &Input) -> Result<Work> {
         let noise = record!(mediator = mediator, outcome = outcome);
         Ok(record!(model = write_model(fit.model), noise = noise))
     }))
-}
-
-pub fn posterior(model: &Input, people: People) -> Result<Binder> {
-    let model = read_model(model)?;
-    Ok(Box::new(move |_| Ok(Box::new(Bound::new(model, people)?))))
 }
 
 pub fn error_scales(input: &Input) -> Result<Work> {
@@ -89,7 +83,7 @@ fn write_model(model: Model) -> Value {
     )
 }
 
-fn read_model(input: &Input) -> Result<Model> {
+pub fn read_model(input: &Input) -> Result<Model> {
     let (centres, scalings): (Vec<f64>, Vec<f64>) = (input.get("centres")?, input.get("scalings")?);
     let damaged = |_| Error::Invalid("the stored centres are damaged".into());
     let scalings = scalings.chunks_exact(Scaling::NUMBERS);

@@ -48,7 +48,7 @@ impl Summariser {
             sorted.fill(f64::NAN);
         }
         sorted.sort_unstable_by(f64::total_cmp);
-        let median = quantile(&sorted, 0.5);
+        let median = of_sorted(&sorted, 0.5);
         let range = sorted[sorted.len() - 1] - sorted[0];
         let (mut rhat, mut ess) = (f64::NAN, f64::NAN);
         if self.length >= 4 && range > 0.0 && range.is_finite() {
@@ -61,9 +61,9 @@ impl Summariser {
         Ok(Summary {
             mean: mean(draws),
             sd: variance(draws).sqrt(),
-            lower: quantile(&sorted, (1.0 - prob) / 2.0),
+            lower: of_sorted(&sorted, (1.0 - prob) / 2.0),
             median,
-            upper: quantile(&sorted, (1.0 + prob) / 2.0),
+            upper: of_sorted(&sorted, (1.0 + prob) / 2.0),
             p_positive: if median.is_nan() {
                 f64::NAN
             } else {
@@ -164,26 +164,35 @@ fn normal_score(rank: f64, count: usize) -> f64 {
     Normal::standard().inverse_cdf((rank + 0.625) / (count as f64 + 0.25))
 }
 
-/// R's default quantile, type 7.
-fn quantile(sorted: &[f64], probability: f64) -> f64 {
-    let position = probability * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[position as usize], sorted[position.ceil() as usize]);
-    if below == above {
+/// R's default quantile, type 7, of `count` values. `neighbours` gives the value of a rank,
+/// counted from zero, and the next one up if there is one.
+#[inline(always)]
+pub fn quantile(count: usize, probability: f64, neighbours: impl FnOnce(usize) -> [f64; 2]) -> f64 {
+    let position = probability * (count - 1) as f64;
+    let [below, above] = neighbours(position as usize);
+    if below == above || position.fract() == 0.0 {
         below
     } else {
         (1.0 - position.fract()) * below + position.fract() * above
     }
 }
 
+fn of_sorted(sorted: &[f64], probability: f64) -> f64 {
+    let neighbours = |rank: usize| [rank, (rank + 1).min(sorted.len() - 1)].map(|at| sorted[at]);
+    quantile(sorted.len(), probability, neighbours)
+}
+
 /// The central interval alone, which needs no full sort. There is at least one draw.
 pub fn limits(draws: &[f64], prob: f64) -> [f64; 2] {
     let mut draws = draws.to_vec();
     [0.5 - 0.5 * prob, 0.5 + 0.5 * prob].map(|probability| {
-        let (last, below) = (draws.len() - 1, (draws.len() - 1) as f64 * probability);
-        let above = (below as usize + 1).min(last);
-        draws.select_nth_unstable_by(above, f64::total_cmp);
-        draws[..=above].select_nth_unstable_by(below as usize, f64::total_cmp);
-        quantile(&draws, probability)
+        quantile(draws.len(), probability, |rank| {
+            let (_, &mut below, rest) = draws.select_nth_unstable_by(rank, f64::total_cmp);
+            [
+                below,
+                rest.iter().copied().reduce(f64::min).unwrap_or(below),
+            ]
+        })
     })
 }
 

@@ -1,14 +1,13 @@
 //! The tasks of the regression engine.
 
-mod read;
+pub mod read;
 
-use throughline_core::models::regression::gformula::{self, People, Request, System};
 use throughline_core::models::regression::gibbs::GaussianModel;
 use throughline_core::models::regression::glm;
 use throughline_core::models::regression::pointwise::{self, Quantity};
 use throughline_core::numerics::random::Draw;
 use throughline_core::samplers::nuts::Transition;
-use throughline_core::Result;
+use throughline_core::{Error, Result};
 
 use crate::input::Input;
 use crate::job::Work;
@@ -71,32 +70,6 @@ pub fn uniforms(input: &Input) -> Result<Work> {
     }))
 }
 
-pub fn potential_means(input: &Input) -> Result<Work> {
-    let mut system = System::new(
-        input.each("equations", read::equation)?,
-        input.get("correlations")?,
-    )?;
-    if let Some(confounding) = input.get::<Option<Input>>("confounding")? {
-        system.confound(gformula::Confounding {
-            mediator: confounding.get("mediator")?,
-            loadings: confounding.get("loadings")?,
-            variance_ratio: confounding.get("variance_ratio")?,
-        })?;
-    }
-    let people = People::new(input.get("rows")?, input.get("people")?)?;
-    let request = Request {
-        worlds: input.each("worlds", read::world)?,
-        population: input.get("population")?,
-        tolerance: input.get("tolerance")?,
-        budget: input.get("budget")?,
-        draw_noise: input.get("draw_noise")?,
-    };
-    Ok(Box::new(move |run| {
-        let means = gformula::potential_means(&system, &people, &request, run)?;
-        Ok(record!(draws = means.draws, error = means.error))
-    }))
-}
-
 /// Draws by rows, or with `prob` each row's mean, SD and interval.
 pub fn pointwise(input: &Input) -> Result<Work> {
     let (model, design) = (read::fitted(input)?, read::design(&input.get("design")?)?);
@@ -104,7 +77,8 @@ pub fn pointwise(input: &Input) -> Result<Work> {
         "log_lik" => Quantity::LogLikelihood,
         "mean" => Quantity::Mean,
         "score" => Quantity::NormalScore,
-        _ => Quantity::Simulated,
+        "draw" => Quantity::Simulated,
+        name => return Err(Error::Invalid(format!("there is no quantity `{name}`"))),
     };
     let prob: Option<f64> = input.get("prob")?;
     Ok(Box::new(move |run| {

@@ -3,7 +3,6 @@
 use nalgebra::Matrix2;
 use throughline_core::models::regression::design::{Design, Factor};
 use throughline_core::models::regression::families::*;
-use throughline_core::models::regression::gformula::{Basis, Equation, Source, Twin, World};
 use throughline_core::models::regression::prior::*;
 use throughline_core::models::regression::Fitted;
 use throughline_core::samplers::Schedule;
@@ -37,7 +36,8 @@ pub fn family(input: &Input) -> Result<Box<dyn Family>> {
             horizon: input.get("horizon")?,
             measure: match input.get::<String>("measure")?.as_str() {
                 "survival" => SurvivalMeasure::Survival,
-                _ => SurvivalMeasure::RestrictedMean,
+                "rmst" => SurvivalMeasure::RestrictedMean,
+                name => return Err(Error::Invalid(format!("there is no measure `{name}`"))),
             },
         }),
         name => return Err(Error::Invalid(format!("there is no family `{name}`"))),
@@ -51,7 +51,7 @@ pub fn fitted(input: &Input) -> Result<Fitted> {
     })
 }
 
-fn factor<Source>(input: &Input, source: Source) -> Result<Factor<Source>> {
+pub fn factor<Source>(input: &Input, source: Source) -> Result<Factor<Source>> {
     Ok(Factor {
         source,
         centre: input.get("centre")?,
@@ -59,7 +59,7 @@ fn factor<Source>(input: &Input, source: Source) -> Result<Factor<Source>> {
     })
 }
 
-fn columns(input: &Input) -> Result<Vec<Vec<usize>>> {
+pub fn columns(input: &Input) -> Result<Vec<Vec<usize>>> {
     let indices = |column: Vec<f64>| column.into_iter().map(|index| index as usize).collect();
     Ok(input
         .get::<Vec<Vec<f64>>>("columns")?
@@ -110,41 +110,4 @@ pub fn random_effects(prior: &Input) -> Result<Option<InverseWishart>> {
         .get::<Option<Input>>("random_effects")?
         .map(read)
         .transpose()
-}
-
-pub fn equation(input: &Input) -> Result<Equation> {
-    Ok(Equation {
-        model: fitted(input)?,
-        factors: input.each("factors", |each| factor(each, source(each)?))?,
-        columns: columns(input)?,
-    })
-}
-
-fn source(input: &Input) -> Result<Source> {
-    if let Some(mediator) = input.get("mediator")? {
-        let basis = match input.get("polynomial")? {
-            Some(coefficients) => Basis::Polynomial(coefficients),
-            None => Basis::Table {
-                start: input.get("start")?,
-                step: input.get("step")?,
-                values: input.get("values")?,
-            },
-        };
-        return Ok(Source::Mediator(mediator, basis));
-    }
-    Ok(match input.get::<Option<Vec<usize>>>("person")? {
-        Some(columns) => Source::Person([columns[0], columns[1]]),
-        None => Source::Constant([input.get("reference")?, input.get("exposed")?]),
-    })
-}
-
-pub fn world(input: &Input) -> Result<World> {
-    let linked = input.get("linked")?;
-    Ok(World {
-        arms: input.get("arms")?,
-        twin: input
-            .get::<Option<usize>>("twin")?
-            .map(|arm| Twin { arm, linked }),
-        fixed: input.get("fixed")?,
-    })
 }

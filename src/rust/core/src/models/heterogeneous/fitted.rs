@@ -2,8 +2,8 @@
 
 use nalgebra::DMatrix;
 
-use super::posterior::fold_blocks;
-use super::{Posterior, Response};
+use super::posterior::{fold_blocks, Posterior};
+use super::sample::Response;
 use crate::{Error, Result, Run};
 
 /// The matrix of the chosen `draws` by people.

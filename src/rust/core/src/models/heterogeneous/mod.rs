@@ -1,19 +1,14 @@
-//! Each person's mediation effects, from forests for the mediator and the outcome.
+//! Forests for the mediator and the outcome, whose effects differ from person to person.
 //!
-//! A fitted model, bound to some people, is a `Posterior`. Every summary is written once over it.
+//! A fitted model, bound to a sample, is a `Posterior`, and gives the nodes of a `chain`.
 
-mod averages;
-mod confounding;
-mod effects;
+mod errors;
 mod fitted;
 pub mod paper;
-mod people;
 mod posterior;
+mod sample;
 pub mod structured;
 
-pub use averages::{group_means, weighted_sums};
-pub use confounding::{shifted_risks, Shift};
-pub use effects::{person_effects, Request, Summary};
 pub use fitted::{fitted_draws, fitted_means};
-pub use people::{People, Variable};
-pub use posterior::{Posterior, Response, BLOCK_ROWS};
+pub use posterior::{Nodes, Posterior, BLOCK_ROWS};
+pub use sample::{Response, Sample, Variable};

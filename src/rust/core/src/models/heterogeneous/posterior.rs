@@ -3,63 +3,78 @@
 
 use std::ops::Range;
 
-use super::{effects, People, Request, Summary};
+use super::sample::{Response, Sample};
+use crate::models::chain::{Contrast, Grain, Node, People, Summary, World};
+use crate::numerics::block::{Block, WIDTH};
 use crate::{Result, Run};
 
 /// A block has at most this many rows, and starts at a multiple of it.
 pub const BLOCK_ROWS: usize = 128;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Response {
-    Exposure,
-    Mediator,
-    Outcome,
-}
+pub(super) const GRAIN: Grain = Grain {
+    blocks: BLOCK_ROWS / WIDTH,
+    draws: 256,
+};
+
+/// The mediator's node and the outcome's, and the people in the columns that those read.
+pub type Nodes<'a> = (Vec<Box<dyn Node + 'a>>, People);
 
 /// A fitted model bound to some people. Values are in standardised units, or are probabilities.
-/// Draws come in order, chain after chain, and each slice has one value for each of `rows`.
+/// Draws come in order, chain after chain.
 pub trait Posterior: Sync {
-    fn people(&self) -> &People;
+    fn people(&self) -> &Sample;
 
     fn draws(&self) -> usize;
 
-    /// Visits each draw of `E[Y(a, M(b)) | x]`, for the worlds `ab` = 00, 01, 10 and 11.
-    fn potential_outcomes(&self, rows: Range<usize>, visit: &mut dyn FnMut([&[f32]; 4]));
+    fn nodes(&self, run: &Run) -> Result<Nodes<'_>>;
 
-    /// Visits each draw of a response's mean given what precedes it, as observed. For the exposure
-    /// it may instead visit the posterior mean alone.
-    fn fitted(&self, response: Response, rows: Range<usize>, visit: &mut dyn FnMut(&[f32]));
-
-    /// Summarises each effect of each person, person after person, and shows `visit` the draws of
-    /// `potential_outcomes` on the way.
-    fn effects(
+    /// Each effect's summary, person after person, if the method has intervals of its own for
+    /// individuals.
+    fn own_effects(
         &self,
+        _worlds: &[World],
+        _contrasts: &[Contrast],
+        _probability: f64,
         _run: &Run,
-        rows: Range<usize>,
-        request: &Request,
-        visit: &mut dyn FnMut([&[f32]; 4]),
-    ) -> Result<Vec<Summary>> {
-        Ok(effects::summarise_draws(self, rows, request, visit))
+    ) -> Result<Option<Vec<Summary>>> {
+        Ok(None)
     }
+
+    /// Visits each draw of a response's mean given what precedes it, as observed, in each of `rows`.
+    /// For the exposure it may instead visit the posterior mean alone.
+    fn fitted(&self, response: Response, rows: Range<usize>, visit: &mut dyn FnMut(&[f32]));
 }
 
-/// Folds the blocks of `rows` rows in parallel. The parts do not depend on the number of cores.
+/// The rows of a forest's block that make one of the integrator's.
+#[inline(always)]
+pub(super) fn part(values: &[f32; BLOCK_ROWS], block: usize) -> &[f32; WIDTH] {
+    &pulp::as_arrays(values).0[block]
+}
+
+#[inline(always)]
+pub(super) fn widen(values: &[f32; WIDTH]) -> Block {
+    let mut wide = [0.0; WIDTH];
+    for row in 0..WIDTH {
+        wide[row] = values[row].into();
+    }
+    wide
+}
+
+#[inline(always)]
+pub(super) fn narrow(values: &Block) -> [f32; WIDTH] {
+    let mut narrow = [0.0; WIDTH];
+    for row in 0..WIDTH {
+        narrow[row] = values[row] as f32;
+    }
+    narrow
+}
+
+/// Folds the blocks of `rows` rows in parallel.
 pub(super) fn fold_blocks<T: Send>(
     run: &Run,
     rows: usize,
     start: impl Fn() -> T + Sync,
     add: impl Fn(&mut T, Range<usize>) -> Result<()> + Sync,
 ) -> Result<Vec<T>> {
-    const MOST_PARTS: usize = 16;
-    let blocks = rows.div_ceil(BLOCK_ROWS);
-    let parts = blocks.min(MOST_PARTS);
-    run.map(parts, |part| {
-        let mut state = start();
-        for block in part * blocks / parts..(part + 1) * blocks / parts {
-            let block = block * BLOCK_ROWS..rows.min((block + 1) * BLOCK_ROWS);
-            add(&mut state, block.clone())?;
-            run.advance(block.len())?;
-        }
-        Ok(state)
-    })
+    run.fold(rows, BLOCK_ROWS, start, add, |state| state)
 }

@@ -15,14 +15,14 @@ pub struct Factor<Source> {
 }
 
 impl<Source> Factor<Source> {
-    pub(super) fn standardise(&self, values: &Block) -> Block {
+    pub(crate) fn standardise(&self, values: &Block) -> Block {
         let inverse = 1.0 / self.scale;
         block!(row => (values[row] - self.centre) * inverse)
     }
 }
 
 /// The product of the listed blocks. The product of none is the intercept.
-pub(super) fn product(factors: &[Block], listed: &[usize]) -> Block {
+pub(crate) fn product(factors: &[Block], listed: &[usize]) -> Block {
     let mut product = ONES;
     for factor in listed.iter().map(|&index| &factors[index]) {
         product = block!(row => product[row] * factor[row]);
@@ -115,7 +115,7 @@ impl Design {
 }
 
 /// The weighted cross products of `width` columns, which `read` gives a block at a time.
-pub(super) fn cross_products(
+pub(crate) fn cross_products(
     blocks: usize,
     width: usize,
     run: &Run,

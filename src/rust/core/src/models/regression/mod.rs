@@ -1,17 +1,16 @@
 //! A chain of regressions, one for each mediator and one for the outcome.
 //!
 //! The models share no parameter, so each has its own posterior: `gibbs` samples a Gaussian one
-//! and `glm` any other. `gformula` then turns their draws into potential outcomes.
+//! and `glm` any other. `chain` then turns their draws into potential outcomes.
 
 pub mod design;
 pub mod families;
-pub mod gformula;
 pub mod gibbs;
 pub mod glm;
 pub mod pointwise;
 pub mod prior;
 mod random_slope;
-mod scores;
+pub(super) mod scores;
 #[cfg(test)]
 mod tests;
 
@@ -29,13 +28,13 @@ pub struct Fitted {
 
 impl Fitted {
     /// Fails unless the draws suit a design of this many columns.
-    fn require_columns(&self, columns: usize) -> Result<()> {
+    pub(super) fn require_columns(&self, columns: usize) -> Result<()> {
         let parameters = columns * self.family.predictors() + self.family.scales();
         Error::require(self.draws.nrows() == parameters, "the draws suit the model")
     }
 
     /// The coefficients and the scales of one draw.
-    fn draw(&self, index: usize) -> (&[f64], &[f64]) {
+    pub(super) fn draw(&self, index: usize) -> (&[f64], &[f64]) {
         let size = self.draws.nrows();
         self.draws.as_slice()[index * size..][..size].split_at(size - self.family.scales())
     }

@@ -1,7 +1,7 @@
 //! A model's likelihood, mean, simulated value or normal score for each draw and row.
 
 use nalgebra::DMatrix;
-use statrs::statistics::{Data, OrderStatistics, Statistics};
+use statrs::statistics::Statistics;
 
 use super::design::Design;
 use super::families::{Conditional, MOST_PREDICTORS};
@@ -10,6 +10,7 @@ use super::scores::Scores;
 use super::Fitted;
 use crate::numerics::block::{WIDTH, ZEROS};
 use crate::numerics::random::Draw;
+use crate::numerics::summary::limits;
 use crate::{Result, Run};
 
 #[derive(Clone, Copy)]
@@ -71,8 +72,7 @@ pub fn pointwise(
                 continue;
             };
             kept.extend([row.iter().mean(), row.iter().std_dev()]);
-            let mut row = Data::new(row);
-            kept.extend([0.5 - 0.5 * prob, 0.5 + 0.5 * prob].map(|rank| row.quantile(rank)));
+            kept.extend(limits(row, prob));
         }
         run.advance(1)?;
         Ok(kept)

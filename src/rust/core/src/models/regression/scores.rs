@@ -6,14 +6,14 @@ use crate::numerics::block::{block, Block, WIDTH, ZEROS};
 use crate::numerics::special::{exp, ln, normal_cdf, LN_SQRT_TAU};
 
 #[derive(Clone, Copy)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     pub mean: Block,
     pub variance: Block,
 }
 
 /// Sums ask for many values in a row, so the table of a discrete variable is kept.
 #[derive(Default)]
-pub(super) struct Scores {
+pub(crate) struct Scores {
     of: Option<[Block; 2]>,
     by_value: Vec<Moments>,
 }

@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::{Forest, Model};
-use crate::models::heterogeneous::{People, Variable};
+use crate::models::heterogeneous::{Sample, Variable};
 use crate::samplers::forest::hard::{HardChain, Noise, Settings};
 use crate::samplers::forest::{Bins, Cuts, ForestDraws, TreePrior};
 use crate::{Error, Result, Run};
@@ -53,7 +53,7 @@ struct Design {
 }
 
 /// `tuning` is that of the exposure, the mediator and the outcome.
-pub fn fit(run: &Run, people: &People, tuning: [Tuning; 3], schedule: Schedule) -> Result<Model> {
+pub fn fit(run: &Run, people: &Sample, tuning: [Tuning; 3], schedule: Schedule) -> Result<Model> {
     Error::require(
         people.is_observed() && people.exposure.is_binary(),
         "the exposure must be binary",

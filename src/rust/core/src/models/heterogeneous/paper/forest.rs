@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::models::heterogeneous::errors::rough_normal_cdf;
 use crate::models::heterogeneous::posterior::fold_blocks;
 use crate::numerics::simd::vectorised;
 use crate::samplers::forest::hard::{Masks, RowSet, BLOCK};
@@ -46,11 +47,11 @@ impl Forest {
 
     /// Turns linear predictors into means.
     #[inline(always)]
-    pub(super) fn apply_link(&self, values: &mut Block) {
+    pub(super) fn apply_link(&self, values: &mut [f32]) {
         if self.sigma.is_none() {
             values
                 .iter_mut()
-                .for_each(|value| *value = normal_cdf(*value));
+                .for_each(|value| *value = rough_normal_cdf(*value));
         }
     }
 
@@ -92,44 +93,5 @@ impl Forest {
             Ok(())
         })?;
         Ok(parts.concat())
-    }
-}
-
-/// To within 1e-6 and without an exponential (Abramowitz and Stegun 26.2.19).
-#[inline(always)]
-pub fn normal_cdf(x: f32) -> f32 {
-    const TERMS: [f32; 6] = [
-        5.383e-6,
-        4.889_06e-5,
-        3.800_36e-5,
-        3.277_626_3e-3,
-        2.114_100_6e-2,
-        4.986_734_7e-2,
-    ];
-    let distance = if x.abs() < 9.0 { x.abs() } else { 9.0 };
-    let base = 1.0 + TERMS.iter().fold(0.0, |sum, term| (sum + term) * distance);
-    let tail = 0.5 / (0..4).fold(base, |power, _| power * power);
-    if x < 0.0 {
-        tail
-    } else {
-        1.0 - tail
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use statrs::distribution::{ContinuousCDF, Normal};
-
-    use crate::testing::assert_close;
-
-    #[test]
-    fn the_normal_cdf_is_as_close_as_stated() {
-        for x in (-1200..1200).map(|step| f64::from(step) / 100.0) {
-            assert_close(
-                super::normal_cdf(x as f32).into(),
-                Normal::standard().cdf(x),
-                1e-6,
-            );
-        }
     }
 }

@@ -4,6 +4,7 @@
 mod fit;
 mod forest;
 mod nested;
+mod nodes;
 mod posterior;
 mod steps;
 #[cfg(test)]

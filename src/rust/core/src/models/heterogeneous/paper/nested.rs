@@ -6,12 +6,18 @@
 
 use std::ops::Range;
 
-use super::PaperPosterior;
-use crate::models::heterogeneous::effects::moments;
-use crate::models::heterogeneous::{Posterior, Request, Summary};
+use super::nodes::{arms, column};
+use super::steps::Steps;
+use super::{Added, Model};
+use crate::models::chain::{moments, Contrast, Summary, World};
+use crate::models::heterogeneous::posterior::fold_blocks;
+use crate::models::heterogeneous::Sample;
 use crate::numerics::simd::vectorised;
 use crate::numerics::special::normal_quantile;
-use crate::{Result, Run};
+use crate::numerics::summary::quantile;
+use crate::samplers::forest::hard::Masks;
+use crate::samplers::forest::Bins;
+use crate::{Error, Result, Run};
 
 /// The edges of the mediator's codes.
 const EDGES: usize = 257;
@@ -33,71 +39,126 @@ struct Pairs {
     counts: Vec<u32>,
 }
 
-pub fn summarise(
-    run: &Run,
-    posterior: &PaperPosterior,
-    rows: Range<usize>,
-    request: &Request,
-    visit: &mut dyn FnMut([&[f32]; 4]),
-) -> Result<Vec<Summary>> {
-    let mut errors = standard_errors(posterior.draws()).into_iter();
-    let mut people = vec![Person::default(); rows.len()];
-    // The edges of each outcome draw's steps.
-    let mut edges: Vec<Vec<usize>> = Vec::new();
-    vectorised!(posterior.each_draw(
-        rows,
-        #[inline(always)]
-        |draw| {
-            visit(
-                posterior
-                    .integrate(draw)
-                    .each_ref()
-                    .map(|world| &world[..people.len()]),
-            );
-            let error = draw.error_sd * errors.next().expect("each draw has an error");
+/// The arm that the mediator sees and the one that the outcome sees.
+type Arms = [usize; 2];
+
+pub struct Nested<'a> {
+    pub model: &'a Model,
+    pub sample: &'a Sample,
+    pub bins: &'a Bins,
+}
+
+impl Nested<'_> {
+    /// Each effect's summary, person after person, with an interval of this `probability`.
+    pub fn effects(
+        &self,
+        worlds: &[World],
+        contrasts: &[Contrast],
+        probability: f64,
+        run: &Run,
+    ) -> Result<Vec<Summary>> {
+        let natural = |index: usize| match worlds.get(index) {
+            Some(World { arms, fixed, .. })
+                if *fixed == [None] && arms.iter().all(|&arm| arm < 2) =>
+            {
+                Arms::try_from(&arms[..]).ok()
+            }
+            _ => None,
+        };
+        let ends = |&[from, to]: &Contrast| Some([natural(from)?, natural(to)?]);
+        let contrasts: Option<Vec<[Arms; 2]>> = contrasts.iter().map(ends).collect();
+        let contrasts = contrasts.filter(|_| (0.0..1.0).contains(&probability));
+        let contrasts =
+            contrasts.ok_or_else(|| Error::Invalid("there is no such effect".into()))?;
+        let rows = self.sample.rows();
+        run.expect(rows);
+        let parts = fold_blocks(run, rows, Vec::new, |kept, block| {
+            kept.extend(self.summarise(block, &contrasts, probability, run)?);
+            Ok(())
+        })?;
+        Ok(parts.concat())
+    }
+
+    /// A block of people's draws, and the edges of each outcome draw's steps.
+    #[inline(always)]
+    fn gather(&self, rows: Range<usize>) -> (Vec<Person>, Vec<Vec<usize>>) {
+        let (
+            sample,
+            Model {
+                mediator, outcome, ..
+            },
+        ) = (self.sample, self.model);
+        let (mut people, mut edges) = (vec![Person::default(); rows.len()], Vec::new());
+        let (masks, mut steps, arms) = (Masks::new(self.bins, rows), Steps::new(), arms(sample));
+        for (draw, error) in standard_errors(outcome.trees.draws())
+            .into_iter()
+            .enumerate()
+        {
+            steps.build(outcome, draw, &masks, arms, column(sample, Added::Mediator));
+            steps.apply_link(outcome);
+            let reference = mediator.predictor(draw, &masks, arms[0]);
+            let exposed = mediator.predictor(draw, &masks, arms[1]);
+            let error = mediator.error_sd(draw) as f32 * error;
             for (row, person) in people.iter_mut().enumerate() {
                 person
                     .mediator
-                    .push([draw.mediator[0][row] + error, draw.mediator[1][row] + error]);
-                person.levels.extend(
-                    draw.outcome
-                        .levels
-                        .iter()
-                        .map(|arms| [arms[0][row], arms[1][row]]),
-                );
+                    .push([reference[row] + error, exposed[row] + error]);
+                let levels = steps.levels.iter().map(|arms| [arms[0][row], arms[1][row]]);
+                person.levels.extend(levels);
             }
-            edges.push([&draw.outcome.starts[..], &[EDGES - 1]].concat());
+            edges.push([&steps.starts[..], &[EDGES - 1]].concat());
         }
-    ));
-
-    let (mut table, mut pairs) = (vec![[0; EDGES]; EDGES], Pairs::default());
-    let (mut values, mut bins, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
-    for Person { mediator, levels } in &people {
-        run.check()?;
-        vectorised!(tabulate(&mut table, mediator, &posterior.thresholds));
-        pairs.list(&table, &edges);
-        let in_one_arm = [0, 1].map(|arm| counts_by_step(&table, &edges, arm));
-        for &[from, to] in &request.contrasts {
-            values.clear();
-            let counts = if from % 2 == to % 2 {
-                values.extend(levels.iter().map(|arms| arms[to / 2] - arms[from / 2]));
-                &in_one_arm[from % 2]
-            } else {
-                let level = |steps: &[u32; 2], world: usize| {
-                    levels[steps[world % 2] as usize][world / 2 % 2]
-                };
-                values.extend(
-                    pairs
-                        .steps
-                        .iter()
-                        .map(|steps| level(steps, to) - level(steps, from)),
-                );
-                &pairs.counts
-            };
-            summaries.push(vectorised!(summary(&values, counts, request, &mut bins)));
-        }
+        (people, edges)
     }
-    Ok(summaries)
+
+    fn summarise(
+        &self,
+        rows: Range<usize>,
+        contrasts: &[[Arms; 2]],
+        probability: f64,
+        run: &Run,
+    ) -> Result<Vec<Summary>> {
+        let (people, edges) = vectorised!(self.gather(rows));
+        // The mediator's cut points, on the scale of its linear predictor.
+        let (sample, model) = (self.sample, self.model);
+        let threshold = |&point: &f64| model.mediator.sigma.as_ref().map_or(0.0, |_| point as f32);
+        let points = model.cuts[column(sample, Added::Mediator)].points();
+        let thresholds: Vec<f32> = points.iter().map(threshold).collect();
+
+        let (mut table, mut pairs) = (vec![[0; EDGES]; EDGES], Pairs::default());
+        let (mut values, mut bins, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
+        for Person { mediator, levels } in &people {
+            run.check()?;
+            vectorised!(tabulate(&mut table, mediator, &thresholds));
+            pairs.list(&table, &edges);
+            let in_one_arm = [0, 1].map(|arm| counts_by_step(&table, &edges, arm));
+            for &[from, to] in contrasts {
+                values.clear();
+                let counts = if from[0] == to[0] {
+                    values.extend(levels.iter().map(|arms| arms[to[1]] - arms[from[1]]));
+                    &in_one_arm[from[0]]
+                } else {
+                    let level = |steps: &[u32; 2], world: Arms| {
+                        levels[steps[world[0] % 2] as usize][world[1] % 2]
+                    };
+                    values.extend(
+                        pairs
+                            .steps
+                            .iter()
+                            .map(|steps| level(steps, to) - level(steps, from)),
+                    );
+                    &pairs.counts
+                };
+                summaries.push(vectorised!(summary(
+                    &values,
+                    counts,
+                    probability,
+                    &mut bins
+                )));
+            }
+        }
+        Ok(summaries)
+    }
 }
 
 /// Evenly spaced normal quantiles, in an order that spreads them evenly over a chain. They stand
@@ -193,7 +254,7 @@ impl Pairs {
 
 /// Summarises repeated values. A histogram finds each limit's bin, and sorting that bin the limit.
 #[inline(always)]
-fn summary(values: &[f32], counts: &[u32], request: &Request, bins: &mut Vec<u16>) -> Summary {
+fn summary(values: &[f32], counts: &[u32], probability: f64, bins: &mut Vec<u16>) -> Summary {
     let counts = &counts[..values.len()];
     let (mean, sd) = moments(values, |index| f64::from(counts[index] as i32));
     let (origin, per_unit) = (
@@ -212,28 +273,43 @@ fn summary(values: &[f32], counts: &[u32], request: &Request, bins: &mut Vec<u16
     }
     let total: u64 = histogram.iter().sum();
     let mut limits = [0.0; 2];
-    for (limit, tail) in limits.iter_mut().zip(request.tails()) {
-        let mut rank = ((total - 1) as f64 * tail).round() as u64;
-        let mut holds_rank = |count: u64| rank.checked_sub(count).map(|rest| rank = rest).is_none();
-        let wanted = histogram
-            .iter()
-            .position(|&count| holds_rank(count))
-            .unwrap_or(0) as u16;
+    for (limit, tail) in limits.iter_mut().zip([-0.5, 0.5]) {
         let mut inside = Vec::new();
-        for (start, bins) in (0..).step_by(32).zip(bins.chunks(32)) {
-            if bins
-                .iter()
-                .fold(false, |found, &bin| found | (bin == wanted))
-            {
-                let found = (start..).zip(bins).filter(|&(_, &bin)| bin == wanted);
-                inside.extend(found.map(|(index, _)| (values[index], counts[index])));
-            }
-        }
-        inside.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        *limit = inside
-            .iter()
-            .find(|entry| holds_rank(entry.1.into()))
-            .map_or(f64::NAN, |entry| entry.0.into());
+        *limit = quantile(
+            total as usize,
+            0.5 + tail * probability,
+            #[inline(always)]
+            |rank| {
+                let ranks = [rank as u64, (total - 1).min(rank as u64 + 1)];
+                let wanted = ranks.map(|rank| holding(rank, histogram.iter().copied()) as u16);
+                let is_wanted = |bin: u16| (bin == wanted[0]) | (bin == wanted[1]);
+                for (start, bins) in (0..).step_by(32).zip(bins.chunks(32)) {
+                    if bins
+                        .iter()
+                        .fold(false, |found, &bin| found | is_wanted(bin))
+                    {
+                        let found = (start..).zip(bins).filter(|&(_, &bin)| is_wanted(bin));
+                        inside.extend(found.map(|(index, _)| (values[index], counts[index])));
+                    }
+                }
+                inside.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+                let before: u64 = histogram[..usize::from(wanted[0])].iter().sum();
+                ranks.map(|rank| {
+                    let place = holding(rank - before, inside.iter().map(|entry| entry.1.into()));
+                    inside.get(place).map_or(f64::NAN, |entry| entry.0.into())
+                })
+            },
+        );
     }
     Summary { mean, sd, limits }
+}
+
+/// The position of the count that holds this `rank`.
+fn holding(rank: u64, counts: impl Iterator<Item = u64>) -> usize {
+    let mut passed = 0;
+    let is_before = |count: &u64| {
+        passed += count;
+        passed <= rank
+    };
+    counts.take_while(is_before).count()
 }

@@ -10,7 +10,7 @@ const CODES: usize = 256;
 pub struct Steps {
     /// The mediator's code at which each step starts. The first is zero.
     pub starts: Vec<usize>,
-    /// The outcome's mean on each step, in each arm.
+    /// The outcome's predictor on each step, in each arm.
     pub levels: Vec<[Block; 2]>,
     /// By code, the rise of the linear predictor there. All zero between draws.
     rises: Vec<[Block; 2]>,
@@ -94,11 +94,11 @@ impl Steps {
         self.starts.clear();
         self.starts
             .extend((0..CODES).filter(|&code| is_start[code]));
-        self.accumulate(shared, outcome);
+        self.accumulate(shared);
     }
 
     #[inline(always)]
-    fn accumulate(&mut self, base: Block, outcome: &Forest) {
+    fn accumulate(&mut self, base: Block) {
         self.levels.clear();
         let mut level = [base; 2];
         for &start in &self.starts {
@@ -111,6 +111,11 @@ impl Steps {
             }
             self.levels.push(level);
         }
+    }
+
+    /// Turns the `levels` into means.
+    #[inline(always)]
+    pub fn apply_link(&mut self, outcome: &Forest) {
         for level in self.levels.as_flattened_mut() {
             outcome.apply_link(level);
         }

@@ -3,8 +3,8 @@
 use nalgebra::DMatrix;
 
 use super::*;
-use crate::models::heterogeneous::effects::summarise_draws;
-use crate::models::heterogeneous::{person_effects, People, Posterior, Request, Variable};
+use crate::models::chain::{weighted_sums, Chain, People, Request, World};
+use crate::models::heterogeneous::{Posterior, Sample, Variable};
 use crate::numerics::random::{stream, Draw};
 use crate::numerics::special::normal_cdf;
 use crate::samplers::forest::StoredTree;
@@ -40,8 +40,12 @@ fn fitted(levels: usize) -> PaperPosterior {
         mediator.values[row] * (x[(row, 0)] + 2.0 * exposure.values[row])
     });
     let arms = [vec![0.0; ROWS], vec![1.0; ROWS]];
-    let people = People {
-        x,
+    let people = Sample {
+        x: People::new(
+            ROWS,
+            x.column_iter().map(|own| own.as_slice().to_vec()).collect(),
+        )
+        .unwrap(),
         covariate: vec![0, 1],
         exposure,
         mediator,
@@ -112,7 +116,7 @@ fn plain(posterior: &PaperPosterior, row: usize) -> impl Fn(usize, usize, usize,
             .sum::<f64>()
             / DRAWS as f64
     };
-    let [x0, x1] = [0, 1].map(|column| posterior.people().x[(row, column)]);
+    let [x0, x1] = [0, 1].map(|column| posterior.people().column(column)[row]);
     let score = average(exposure, &[x0, x1]);
     let [m0, m1] = [0.0, 1.0].map(|arm| average(mediator, &[x0, x1, score, arm]));
     move |world, outcome_draw, mediator_draw, error| {
@@ -134,21 +138,29 @@ fn plain(posterior: &PaperPosterior, row: usize) -> impl Fn(usize, usize, usize,
     }
 }
 
-fn request() -> Request {
-    Request {
-        contrasts: vec![[0, 3], [0, 2], [2, 3], [1, 3], [0, 1]],
-        probability: 0.9,
-    }
+const CONTRASTS: [[usize; 2]; 5] = [[0, 3], [0, 2], [2, 3], [1, 3], [0, 1]];
+
+fn worlds() -> Vec<World> {
+    let world = |index: usize| World {
+        arms: vec![index % 2, index / 2],
+        twin: None,
+        fixed: vec![None],
+        loading: 0.0,
+    };
+    (0..4).map(world).collect()
 }
 
 #[test]
 fn nested_summaries_are_those_of_all_the_contrasts() {
     for levels in [0, 2] {
         let (posterior, errors) = (fitted(levels), nested::standard_errors(DRAWS));
-        let (summaries, _) = person_effects(&Run::new(1, 2), &posterior, &request()).unwrap();
+        let summaries = posterior
+            .own_effects(&worlds(), &CONTRASTS, 0.9, &Run::new(1, 2))
+            .unwrap()
+            .unwrap();
         for row in [0, 77, 149] {
             let outcome = plain(&posterior, row);
-            for (&[from, to], summary) in request().contrasts.iter().zip(&summaries[5 * row..]) {
+            for (&[from, to], summary) in CONTRASTS.iter().zip(&summaries[5 * row..]) {
                 let contrast = |pair: usize| {
                     let at = |world| {
                         outcome(
@@ -170,11 +182,12 @@ fn nested_summaries_are_those_of_all_the_contrasts() {
                     summary.limits[0],
                     summary.limits[1],
                 ];
-                for (actual, expected) in
-                    actual
-                        .into_iter()
-                        .zip([mean, variance.sqrt(), all[180], all[3419]])
-                {
+                for (actual, expected) in actual.into_iter().zip([
+                    mean,
+                    variance.sqrt(),
+                    0.05 * all[179] + 0.95 * all[180],
+                    0.95 * all[3419] + 0.05 * all[3420],
+                ]) {
                     assert_close(actual, expected, 1e-5);
                 }
             }
@@ -185,34 +198,27 @@ fn nested_summaries_are_those_of_all_the_contrasts() {
 #[test]
 fn integrating_the_error_out_equals_simulating_it() {
     for levels in [0, 2] {
-        let (posterior, mut draws) = (fitted(levels), Vec::new());
-        posterior.potential_outcomes(128..ROWS, &mut |worlds| {
-            draws.push(worlds.map(|world| world[3]))
-        });
+        let (posterior, run) = (fitted(levels), Run::new(1, 1));
+        let (nodes, people) = posterior.nodes(&run).unwrap();
+        let chain = Chain::new(nodes, vec![5, 50], vec![0.0; 2], None).unwrap();
+        let request = Request {
+            worlds: worlds(),
+            tolerance: 0.0,
+            budget: f64::INFINITY,
+            draw_noise: 1.0,
+        };
+        let one = DMatrix::from_fn(ROWS, 1, |row, _| f64::from(row == 131));
+        let effects = weighted_sums(&chain, &people, &request, &CONTRASTS, &one, &run).unwrap();
         let (outcome, mut rng) = (plain(&posterior, 131), stream(2, "errors", 0));
-        for (draw, world) in [5, 50]
-            .into_iter()
-            .flat_map(|draw| (0..4).map(move |world| (draw, world)))
-        {
-            let simulated = (0..20_000).map(|_| outcome(world, draw, draw, rng.normal()));
-            let gaps =
-                simulated.map(|value| ((value - f64::from(draws[draw][world])) * 1e5).round());
-            assert_mean(gaps, 0.0, "a potential outcome");
+        for (&[from, to], effect) in CONTRASTS.iter().zip(effects) {
+            for (draw, found) in [5, 50].into_iter().zip(effect.iter()) {
+                let gaps = (0..20_000).map(|_| {
+                    let error = rng.normal();
+                    let value = outcome(to, draw, draw, error) - outcome(from, draw, draw, error);
+                    ((value - found) * 1e5).round()
+                });
+                assert_mean(gaps, 0.0, "an effect");
+            }
         }
     }
-}
-
-#[test]
-fn summaries_of_draws_are_their_moments_and_quantiles() {
-    let (posterior, mut totals) = (fitted(0), Vec::new());
-    let mut keep = |worlds: [&[f32]; 4]| totals.push(f64::from(worlds[3][9] - worlds[0][9]));
-    let summary = summarise_draws(&posterior, 0..128, &request(), &mut keep)[5 * 9];
-    totals.sort_by(f64::total_cmp);
-    assert_close(summary.mean, totals.iter().sum::<f64>() / 60.0, 1e-9);
-    assert_close(summary.limits[0], 0.05 * totals[2] + 0.95 * totals[3], 1e-6);
-    assert_close(
-        summary.limits[1],
-        0.95 * totals[56] + 0.05 * totals[57],
-        1e-6,
-    );
 }

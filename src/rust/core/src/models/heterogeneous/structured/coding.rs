@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::scaling::Scaling;
-use crate::models::heterogeneous::People;
+use crate::models::heterogeneous::Sample;
 use crate::samplers::forest::soft::{to_column, Frame};
 
 /// The positions of a frame's inputs.
@@ -27,7 +27,7 @@ pub struct Coding {
 
 impl Coding {
     /// Without any scalings yet.
-    pub fn new(people: &People) -> Self {
+    pub fn new(people: &Sample) -> Self {
         let centres = [&people.exposure, &people.mediator].map(|variable| {
             let mean = variable.values.iter().sum::<f64>() / people.rows() as f64;
             f64::from(u8::from(variable.is_binary())) * mean
@@ -51,12 +51,12 @@ impl Coding {
     }
 
     /// The number of the predictor that holds an input.
-    pub fn predictor_of(&self, people: &People, input: usize) -> usize {
-        people.x.ncols() + self.other_levels().len() + input
+    pub fn predictor_of(&self, people: &Sample, input: usize) -> usize {
+        people.x.width() + self.other_levels().len() + input
     }
 
     /// The exposure as `u`, whose SD is about a half.
-    pub fn exposure(&self, people: &People, value: f64) -> f64 {
+    pub fn exposure(&self, people: &Sample, value: f64) -> f64 {
         match people.exposure.levels {
             0 => 0.5 * value,
             2 => value - self.centres[EXPOSURE],
@@ -68,7 +68,7 @@ impl Coding {
 
     /// The same for the exposure's fitted `mean`. With three or more levels, that is the chance of
     /// the later of the two that are compared.
-    pub fn expected_exposure(&self, people: &People, mean: f64) -> f64 {
+    pub fn expected_exposure(&self, people: &Sample, mean: f64) -> f64 {
         match self.levels[..] {
             [reference, exposed, ..] => (mean - 0.5) * (exposed - reference).signum(),
             _ => self.exposure(people, mean),
@@ -76,7 +76,7 @@ impl Coding {
     }
 
     /// The mediator with an SD of about one.
-    pub fn mediator(&self, people: &People, value: f64) -> f64 {
+    pub fn mediator(&self, people: &Sample, value: f64) -> f64 {
         if people.mediator.is_binary() {
             2.0 * (value - self.centres[MEDIATOR])
         } else {
@@ -87,13 +87,13 @@ impl Coding {
     /// The predictors up to the mediator, for some rows under this `exposure` of all people.
     pub fn predictors<'a>(
         &self,
-        people: &'a People,
+        people: &'a Sample,
         rows: Range<usize>,
         exposure: &[f64],
     ) -> Vec<Cow<'a, [f64]>> {
         let exposure = &exposure[rows.clone()];
         let covariate = |column| Cow::from(&people.column(column)[rows.clone()]);
-        let mut predictors: Vec<_> = (0..people.x.ncols()).map(covariate).collect();
+        let mut predictors: Vec<_> = (0..people.x.width()).map(covariate).collect();
         for level in self.other_levels() {
             predictors.push(
                 exposure
@@ -117,19 +117,24 @@ impl Coding {
     }
 
     /// The frame of those predictors.
-    pub fn frame(&self, people: &People, rows: Range<usize>, exposure: &[f64]) -> Frame {
+    pub fn frame(&self, people: &Sample, rows: Range<usize>, exposure: &[f64]) -> Frame {
+        let predictors = self.predictors(people, rows, exposure);
+        self.frame_of(&predictors, self.predictor_of(people, EXPOSURE))
+    }
+
+    /// The frame of some first predictors, of which number `exposure` is the exposure.
+    pub fn frame_of(&self, predictors: &[impl AsRef<[f64]>], exposure: usize) -> Frame {
         let mut frame = Frame {
-            rows: rows.len(),
+            rows: predictors[0].as_ref().len(),
             ..Frame::default()
         };
-        let predictors = self.predictors(people, rows, exposure);
         predictors
             .iter()
-            .for_each(|values| self.extend(&mut frame, values));
-        let inputs = &predictors[self.predictor_of(people, EXPOSURE)..];
+            .for_each(|values| self.extend(&mut frame, values.as_ref()));
+        let inputs = &predictors[exposure..=exposure + MEDIATOR];
         frame.inputs = inputs
             .iter()
-            .map(|values| to_column(values.iter().copied()))
+            .map(|values| to_column(values.as_ref().iter().copied()))
             .collect();
         frame
     }

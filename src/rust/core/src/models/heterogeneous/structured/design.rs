@@ -3,7 +3,7 @@
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
 use super::scaling::{Term, Usage};
 use super::score::Score;
-use crate::models::heterogeneous::{People, Response};
+use crate::models::heterogeneous::{Response, Sample};
 use crate::samplers::forest::soft::{Basis, Design, Errors, Forms, Part, TermGroup};
 
 /// The sum of the Dirichlet shapes for the axes that a forest splits on.
@@ -44,7 +44,7 @@ pub struct Priors {
 
 /// The predictors that exist so far.
 pub struct Predictors<'a> {
-    pub people: &'a People,
+    pub people: &'a Sample,
     pub coding: &'a Coding,
     pub usage: &'a [Usage],
     pub score: &'a Score,
@@ -55,7 +55,7 @@ impl Predictors<'_> {
         let people = self.people;
         let exposure = self.coding.predictor_of(people, EXPOSURE);
         let mediator = self.coding.predictor_of(people, MEDIATOR);
-        let covariates: Vec<usize> = (0..people.x.ncols()).collect();
+        let covariates: Vec<usize> = (0..people.x.width()).collect();
         // With the indicators of the exposure's other levels.
         let moderators: Vec<usize> = (0..exposure).collect();
         let derived: Vec<usize> = (mediator + 1..self.usage.len()).collect();

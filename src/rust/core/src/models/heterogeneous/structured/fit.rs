@@ -8,7 +8,7 @@ use super::design::{bounded_terms, Predictors, Priors};
 use super::model::{expected_exposure, expected_mediator, Model, ATOMS};
 use super::scaling::{Scaling, Usage};
 use super::score::Score;
-use crate::models::heterogeneous::{People, Response, BLOCK_ROWS};
+use crate::models::heterogeneous::{Response, Sample, BLOCK_ROWS};
 use crate::samplers::forest::soft::{degrees_of_freedom, Chain, Design, Draws, Errors, Frame};
 use crate::{Error, Result, Run};
 
@@ -49,14 +49,14 @@ pub struct Fit {
 
 /// The training data, as the predictors grow.
 struct Training<'a> {
-    people: &'a People,
+    people: &'a Sample,
     coding: Coding,
     usage: Vec<Usage>,
     frame: Frame,
     score: Score,
 }
 
-pub fn fit(run: &Run, people: &People, settings: &Settings) -> Result<Fit> {
+pub fn fit(run: &Run, people: &Sample, settings: &Settings) -> Result<Fit> {
     Error::require(people.is_observed(), "fitting needs every variable")?;
     Error::require(settings.chains * settings.draws > 0, "there must be a draw")?;
     let sweeps = settings.chains * (settings.warmup + settings.draws);
@@ -116,13 +116,13 @@ struct Regression {
 }
 
 impl<'a> Training<'a> {
-    fn new(people: &'a People) -> Self {
+    fn new(people: &'a Sample) -> Self {
         let (mut coding, rows) = (Coding::new(people), 0..people.rows());
         let predictors = coding.predictors(people, rows.clone(), &people.exposure.values);
         let usage: Vec<Usage>;
         (coding.scalings, usage) = predictors.iter().map(|values| Scaling::new(values)).unzip();
         let frame = coding.frame(people, rows, &people.exposure.values);
-        let covariates: Vec<usize> = (0..people.x.ncols()).collect();
+        let covariates: Vec<usize> = (0..people.x.width()).collect();
         Self {
             score: Score::select(&frame, &bounded_terms(&usage, &covariates)),
             people,

@@ -11,15 +11,16 @@
 
 mod coding;
 mod design;
-mod effects;
 mod fit;
 mod model;
+mod nodes;
+mod posterior;
 mod scaling;
 mod score;
 
 pub use coding::Coding;
 pub use design::{PartPrior, Priors};
-pub use effects::Bound;
 pub use fit::{fit, Fit, NoiseSummary, Settings};
 pub use model::Model;
+pub use posterior::Bound;
 pub use scaling::Scaling;

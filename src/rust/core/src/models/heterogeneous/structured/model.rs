@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::coding::{Coding, EXPOSURE, MEDIATOR};
-use crate::models::heterogeneous::People;
+use crate::models::heterogeneous::Sample;
 use crate::numerics::simd::vectorised;
 use crate::numerics::special::normal_cdf;
 use crate::samplers::forest::soft::{Draws, Frame, Tile, Workspace};
@@ -56,7 +56,7 @@ fn posterior_mean<const N: usize>(draws: &Draws, frames: &[Frame; N]) -> [Vec<f6
 pub fn expected_exposure(
     coding: &Coding,
     exposure: &Draws,
-    people: &People,
+    people: &Sample,
     rows: Range<usize>,
 ) -> Vec<f64> {
     let [means] = posterior_mean(exposure, &[coding.frame(people, rows, &people.arms[0])]);
@@ -67,7 +67,7 @@ pub fn expected_exposure(
 pub fn expected_mediator(
     coding: &Coding,
     mediator: &Draws,
-    people: &People,
+    people: &Sample,
     rows: Range<usize>,
     expected: &[f64],
 ) -> [Vec<f64>; 2] {
@@ -91,23 +91,22 @@ pub fn expected_mediator(
 }
 
 impl Model {
-    /// A whole frame for one block of rows under each of `exposures`.
-    pub fn frames<const N: usize>(
-        &self,
-        people: &People,
-        rows: Range<usize>,
-        exposures: [&[f64]; N],
-    ) -> [Frame; N] {
-        let coding = &self.coding;
-        let expected = expected_exposure(coding, &self.exposure, people, rows.clone());
+    /// The expected exposure, the expected mediator and the effect on it, for one block of rows.
+    pub fn derived(&self, people: &Sample, rows: Range<usize>) -> [Vec<f64>; 3] {
+        let expected = expected_exposure(&self.coding, &self.exposure, people, rows.clone());
         let [mean, effect] =
-            expected_mediator(coding, &self.mediator, people, rows.clone(), &expected);
-        exposures.map(|exposure| {
-            let mut frame = coding.frame(people, rows.clone(), exposure);
-            for values in [&expected, &mean, &effect] {
-                coding.extend(&mut frame, values);
-            }
-            frame
-        })
+            expected_mediator(&self.coding, &self.mediator, people, rows, &expected);
+        [expected, mean, effect]
+    }
+
+    /// The whole frame of one block of rows, as observed.
+    pub fn frame(&self, people: &Sample, rows: Range<usize>) -> Frame {
+        let mut frame = self
+            .coding
+            .frame(people, rows.clone(), &people.exposure.values);
+        for values in self.derived(people, rows) {
+            self.coding.extend(&mut frame, &values);
+        }
+        frame
     }
 }

@@ -12,9 +12,15 @@ pub struct Masks(Vec<[RowSet; 256]>);
 
 impl Masks {
     pub fn new(bins: &Bins, rows: Range<usize>) -> Self {
-        let of_variable = |variable| {
+        let codes = |variable| bins.column(variable)[rows.clone()].iter().copied();
+        Self::of_codes((0..bins.cut_counts().len()).map(codes))
+    }
+
+    /// From each variable's codes in the rows of the block.
+    pub fn of_codes<Codes: Iterator<Item = u8>>(variables: impl Iterator<Item = Codes>) -> Self {
+        let of_variable = |codes: Codes| {
             let mut right = [0; 256];
-            for (row, &code) in bins.column(variable)[rows.clone()].iter().enumerate() {
+            for (row, code) in codes.enumerate() {
                 right[usize::from(code)] |= 1 << row;
             }
             let mut above = 0;
@@ -23,7 +29,7 @@ impl Masks {
             }
             right
         };
-        Self((0..bins.cut_counts().len()).map(of_variable).collect())
+        Self(variables.map(of_variable).collect())
     }
 
     #[inline(always)]

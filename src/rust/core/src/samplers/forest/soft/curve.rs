@@ -68,24 +68,38 @@ impl Curve {
 
     #[inline(always)]
     pub fn at(&self, x: &Tile) -> Tile {
-        self.average(x, &Tile::ZERO, &[0.0])
+        let values = self.average(x, &Tile::ZERO, &[0.0]);
+        Tile::from_fn(|row| values[row])
     }
 
     /// The mean over `centre + scale * atom`, for `atoms` whose mean is zero.
     #[inline(always)]
-    pub fn average(&self, centre: &Tile, scale: &Tile, atoms: &[f64]) -> Tile {
-        let start = Tile::from_fn(|row| self.steepness * centre[row] + self.offset);
-        let mut sum = Tile::ZERO;
+    pub fn average<const N: usize>(
+        &self,
+        centre: &[f32; N],
+        scale: &[f32; N],
+        atoms: &[f64],
+    ) -> [f32; N] {
+        let (mut start, mut sum) = ([0.0; N], [0.0; N]);
+        for row in 0..N {
+            start[row] = self.steepness * centre[row] + self.offset;
+        }
         for &atom in atoms {
             let step = self.steepness * atom as f32;
             if self.is_bend {
-                sum.update(|row, sum| sum + bend(start[row] + step * scale[row]));
+                for row in 0..N {
+                    sum[row] += bend(start[row] + step * scale[row]);
+                }
             } else {
-                sum.update(|row, sum| sum + smoothstep(start[row] + step * scale[row]));
+                for row in 0..N {
+                    sum[row] += smoothstep(start[row] + step * scale[row]);
+                }
             }
         }
         let height = self.height / atoms.len() as f32;
-        sum.update(|row, sum| height * sum + (self.slope * centre[row] + self.level));
+        for row in 0..N {
+            sum[row] = height * sum[row] + (self.slope * centre[row] + self.level);
+        }
         sum
     }
 }

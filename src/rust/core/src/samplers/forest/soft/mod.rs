@@ -27,4 +27,5 @@ pub use forms::{Forms, SCORE_TERMS};
 pub use stored::{Draws, PartDraws, Section, Workspace};
 pub use tails::degrees_of_freedom;
 pub use terms::Terms;
+pub(crate) use tile::with_simd;
 pub use tile::{to_column, values_of, Column, Tile, TILE};

@@ -62,7 +62,8 @@ impl Section {
 /// Room to evaluate draws in, for `N` frames at once.
 pub struct Workspace<const N: usize> {
     leaves: Vec<Tile>,
-    sections: [Section; N],
+    /// Those of the last call of `Draws::sections`.
+    pub sections: [Section; N],
 }
 
 impl<const N: usize> Default for Workspace<N> {

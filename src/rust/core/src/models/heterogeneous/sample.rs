@@ -1,9 +1,14 @@
-//! The data that both methods fit and predict for.
+//! The people whom both methods fit and predict for, with each variable in its role.
 
-use nalgebra::DMatrix;
-
-use super::Response;
+use crate::models::chain::People;
 use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Response {
+    Exposure,
+    Mediator,
+    Outcome,
+}
 
 /// An exposure, mediator or outcome.
 #[derive(Debug, Clone)]
@@ -21,9 +26,9 @@ impl Variable {
 }
 
 #[derive(Debug, Clone)]
-pub struct People {
-    /// People x columns, in the data's units. A factor has a 0/1 column a level, or one if binary.
-    pub x: DMatrix<f64>,
+pub struct Sample {
+    /// The covariates, in the data's units. A factor has a 0/1 column a level, or one if binary.
+    pub x: People,
     /// For each column of `x`, the number of the covariate that it comes from.
     pub covariate: Vec<usize>,
     pub exposure: Variable,
@@ -33,13 +38,13 @@ pub struct People {
     pub arms: [Vec<f64>; 2],
 }
 
-impl People {
+impl Sample {
     pub fn rows(&self) -> usize {
-        self.x.nrows()
+        self.x.rows()
     }
 
     pub fn column(&self, column: usize) -> &[f64] {
-        &self.x.as_slice()[column * self.rows()..][..self.rows()]
+        self.x.column(column)
     }
 
     pub fn response(&self, response: Response) -> &Variable {
@@ -58,8 +63,7 @@ impl People {
         let fits =
             |values: &[f64]| values.len() == self.rows() && values.iter().all(|x| x.is_finite());
         let known = self.variables().map(|variable| &variable.values);
-        let agree = self.rows() > 0
-            && self.covariate.len() == self.x.ncols()
+        let agree = self.covariate.len() == self.x.width()
             && self.arms.iter().all(|arm| fits(arm))
             && known.iter().all(|values| values.is_empty() || fits(values));
         Error::require(agree, "the people's data do not fit together")?;

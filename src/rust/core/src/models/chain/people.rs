@@ -1,15 +1,16 @@
-//! The people to average over, reduced to as few rows as give the same average.
+//! The people whom a chain is evaluated at, and fewer rows that give the same average.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::system::Degree;
 use crate::models::regression::design::cross_products;
 use crate::numerics::block::{block, load, presence, Block, WIDTH};
 use crate::numerics::random::{Draw, Stream};
 use crate::{Error, Result, Run};
 
+#[derive(Debug, Clone)]
 pub struct People {
     columns: Vec<Vec<f64>>,
     /// How many people each row stands for.
@@ -25,6 +26,30 @@ impl People {
         )?;
         let counts = vec![1.0; rows];
         Ok(Self { columns, counts })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.counts.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn column(&self, column: usize) -> &[f64] {
+        &self.columns[column]
+    }
+
+    /// Adds a column, and returns its number.
+    pub fn push(&mut self, column: Vec<f64>) -> Result<usize> {
+        Error::require(column.len() == self.rows(), "every person has a value")?;
+        self.columns.push(column);
+        Ok(self.width() - 1)
+    }
+
+    /// The rows that some blocks hold.
+    pub fn rows_of(&self, blocks: Range<usize>) -> Range<usize> {
+        blocks.start * WIDTH..self.rows().min(blocks.end * WIDTH)
     }
 
     pub(super) fn blocks(&self) -> usize {
@@ -48,17 +73,8 @@ impl People {
         block!(row => counts[row] * present[row])
     }
 
-    /// The weights of a Bayesian bootstrap, before they are divided by their sum.
-    pub(super) fn bootstrap(counts: &Block, rng: &mut Stream) -> Block {
-        counts.map(|count| match count as usize {
-            0 => 0.0,
-            1 => rng.exponential(),
-            _ => rng.gamma(count),
-        })
-    }
-
     /// Rows over which any polynomial of this degree has the same average.
-    pub(super) fn condensed(&self, degree: Degree, run: &Run) -> Result<Self> {
+    pub(super) fn condensed(&self, degree: u8, run: &Run) -> Result<Self> {
         let (rows, width) = (self.counts.len(), self.columns.len());
         let average = |column: &Vec<f64>| {
             let origin = column[0];
@@ -131,6 +147,11 @@ impl People {
             }
         }
         self.subset(&rows, vec![1.0; rows.len()])
+    }
+
+    /// The people in these rows.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        self.subset(rows, rows.iter().map(|&row| self.counts[row]).collect())
     }
 
     fn subset(&self, rows: &[usize], counts: Vec<f64>) -> Self {

@@ -1,17 +1,68 @@
-//! An equation's linear predictors for one block of people, as a function of the mediators.
+//! The node whose predictors are linear terms.
 //!
 //! The columns that share their mediator factors are summed once for each draw, so that a node of
 //! an integral costs nothing in the covariates.
 
+use std::ops::Range;
+
+use super::equation::{Basis, Equation, Source};
+use super::node::{Cursor, Degree, Grain, Node, Parents};
 use super::people::People;
-use super::system::{Equation, Source};
 use crate::models::regression::design::{product, Factor};
-use crate::models::regression::families::MOST_PREDICTORS;
+use crate::models::regression::families::{Family, MOST_PREDICTORS};
 use crate::numerics::block::{combine, Block, WIDTH, ZEROS};
 use crate::numerics::simd::vectorised;
 
+impl Node for Equation {
+    fn family(&self) -> &dyn Family {
+        &*self.model.family
+    }
+
+    fn draws(&self) -> usize {
+        self.model.draws.ncols()
+    }
+
+    fn grain(&self) -> Grain {
+        Grain {
+            blocks: 1,
+            draws: 32,
+        }
+    }
+
+    fn cursor(&self) -> Box<dyn Cursor + '_> {
+        Box::new(Predictors::new(self))
+    }
+
+    fn degree(&self, people: Degree, mediators: &[Degree]) -> Degree {
+        let of_factor = |&factor: &usize| match &self.factors[factor].source {
+            Source::Constant(_) => 0,
+            Source::Person(_) => people,
+            Source::Mediator(mediator, Basis::Polynomial(terms)) => {
+                mediators[*mediator].saturating_mul(terms.len() as Degree - 1)
+            }
+            Source::Mediator(mediator, Basis::Table { .. }) => {
+                mediators[*mediator].saturating_mul(Degree::MAX)
+            }
+        };
+        let of_column =
+            |column: &Vec<usize>| column.iter().map(of_factor).fold(0, Degree::saturating_add);
+        self.columns.iter().map(of_column).max().unwrap_or(0)
+    }
+
+    /// With each parameter in units of its SD.
+    fn distances(&self) -> Vec<f64> {
+        let draws = &self.model.draws;
+        let (means, variances) = (draws.column_mean(), draws.column_variance());
+        let squares = |gap: f64, variance: f64| gap * gap / variance.max(f64::MIN_POSITIVE);
+        draws
+            .column_iter()
+            .map(|draw| (draw - &means).zip_map(&variances, squares).sum())
+            .collect()
+    }
+}
+
 /// Some of an equation's columns, without their mediator factors.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Columns {
     indices: Vec<usize>,
     values: Vec<Block>,
@@ -27,6 +78,7 @@ impl Columns {
 }
 
 /// The columns whose mediator factors are `mediator_factors`.
+#[derive(Clone)]
 struct Group {
     mediator_factors: Vec<usize>,
     either_arm: Columns,
@@ -35,11 +87,11 @@ struct Group {
     slopes: [[Block; MOST_PREDICTORS]; 2],
 }
 
-pub(super) struct Predictors<'a> {
+struct Predictors<'a> {
     equation: &'a Equation,
-    /// The first has no mediator factor.
-    groups: Vec<Group>,
-    scales: Vec<f64>,
+    /// The groups of each block. The first group has no mediator factor.
+    blocks: Vec<Vec<Group>>,
+    scales: &'a [f64],
 }
 
 impl Group {
@@ -54,7 +106,7 @@ impl Group {
 }
 
 impl<'a> Predictors<'a> {
-    pub fn new(equation: &'a Equation) -> Self {
+    fn new(equation: &'a Equation) -> Self {
         let mut groups = vec![Group::new(vec![])];
         for (index, column) in equation.columns.iter().enumerate() {
             let source = |factor: &usize| &equation.factors[*factor].source;
@@ -84,12 +136,12 @@ impl<'a> Predictors<'a> {
         }
         Self {
             equation,
-            groups,
-            scales: vec![],
+            blocks: vec![groups],
+            scales: &[],
         }
     }
 
-    pub fn set_people(&mut self, people: &People, block: usize) {
+    fn load(&mut self, position: usize, people: &People, block: usize) {
         let Equation {
             factors, columns, ..
         } = self.equation;
@@ -105,7 +157,7 @@ impl<'a> Predictors<'a> {
             either_arm,
             by_arm: [reference, exposed],
             ..
-        } in &mut self.groups
+        } in &mut self.blocks[position]
         {
             for (home, arm) in [(either_arm, 0), (reference, 0), (exposed, 1)] {
                 let value = |&index: &usize| product(&in_arm[arm], &columns[index]);
@@ -113,57 +165,48 @@ impl<'a> Predictors<'a> {
             }
         }
     }
+}
 
-    /// Call it after `set_people`.
-    pub fn set_parameters(&mut self, (coefficients, scales): (&[f64], &[f64])) {
-        scales.clone_into(&mut self.scales);
+impl Cursor for Predictors<'_> {
+    fn set_people(&mut self, people: &People, blocks: Range<usize>) {
+        if self.blocks.len() != blocks.len() {
+            self.blocks.resize(blocks.len(), self.blocks[0].clone());
+        }
+        for (position, block) in blocks.enumerate() {
+            self.load(position, people, block);
+        }
+    }
+
+    fn set_draw(&mut self, draw: usize) {
+        let (coefficients, scales) = self.equation.model.draw(draw);
+        self.scales = scales;
         let each = coefficients.chunks_exact(self.equation.columns.len());
         for (predictor, coefficients) in each.enumerate() {
-            vectorised!(for group in &mut self.groups {
-                let shared = group.either_arm.added_to(&ZEROS, coefficients);
-                for (slopes, columns) in group.slopes.iter_mut().zip(&group.by_arm) {
-                    slopes[predictor] = columns.added_to(&shared, coefficients);
+            vectorised!(for groups in &mut self.blocks {
+                for group in groups {
+                    let shared = group.either_arm.added_to(&ZEROS, coefficients);
+                    for (slopes, columns) in group.slopes.iter_mut().zip(&group.by_arm) {
+                        slopes[predictor] = columns.added_to(&shared, coefficients);
+                    }
                 }
             });
         }
     }
 
-    pub fn scales(&self) -> &[f64] {
-        &self.scales
+    fn scales(&self) -> &[f64] {
+        self.scales
     }
 
-    /// `value_of` gives each mediator's value.
-    #[inline(always)]
-    pub fn at<'b>(
-        &self,
-        arm: usize,
-        value_of: impl Fn(usize) -> &'b Block,
-    ) -> [Block; MOST_PREDICTORS] {
-        let has_second = self.equation.model.family.predictors() > 1;
-        [
-            self.one_at(0, arm, &value_of),
-            if has_second {
-                self.one_at(1, arm, &value_of)
-            } else {
-                ZEROS
-            },
-        ]
-    }
-
-    fn one_at<'b>(
-        &self,
-        predictor: usize,
-        arm: usize,
-        value_of: impl Fn(usize) -> &'b Block,
-    ) -> Block {
+    fn predictor(&self, which: usize, parents: Parents) -> Block {
+        let groups = &self.blocks[parents.block];
         vectorised!({
-            let mut total = self.groups[0].slopes[arm][predictor];
-            for group in &self.groups[1..] {
-                let mut term = group.slopes[arm][predictor];
+            let mut total = groups[0].slopes[parents.arm][which];
+            for group in &groups[1..] {
+                let mut term = group.slopes[parents.arm][which];
                 for &index in &group.mediator_factors {
                     if let Source::Mediator(mediator, basis) = &self.equation.factors[index].source
                     {
-                        basis.multiply(value_of(*mediator), &mut term);
+                        basis.multiply(parents.mediator(*mediator), &mut term);
                     }
                 }
                 for row in 0..WIDTH {

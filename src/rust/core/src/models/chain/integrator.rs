@@ -1,61 +1,42 @@
 //! The mean outcome of each person in a block, in one world and one draw: a nested integral over
 //! the mediators in causal order.
 
+use std::ops::Range;
+
 use super::first_sum::FirstSum;
+use super::node::{Cursor, Parents};
 use super::people::People;
 use super::plan::{Plan, Rule};
-use super::predictors::Predictors;
-use super::system::{Confounding, System, World};
+use super::system::{Chain, Confounding};
+use super::world::{Step, World};
 use crate::models::regression::families::{Conditional, Family, Support, MOST_PREDICTORS};
 use crate::models::regression::scores::Scores;
 use crate::numerics::block::{block, Block, ONES, WIDTH, ZEROS};
-use crate::numerics::random::{Draw, Stream};
 use crate::numerics::simd::vectorised;
 
 type Linear = [Block; MOST_PREDICTORS];
 
-/// One copy of a mediator. Its `slot` is the mediator's index, or for a twin the one after them.
-#[derive(Clone, Copy)]
-pub(super) struct Step {
-    pub mediator: usize,
-    slot: usize,
-    arm: usize,
-    /// Whether it is a twin that is correlated with the step before.
-    linked: bool,
-}
-
-pub(super) fn steps(world: &World) -> Vec<Step> {
-    let mediators = world.arms.len() - 1;
-    let own = |mediator| Step {
-        mediator,
-        slot: mediator,
-        arm: world.arms[mediator],
-        linked: false,
-    };
-    let mut steps: Vec<Step> = (usize::from(world.fixed.is_some())..mediators)
-        .map(own)
-        .collect();
-    if let Some(twin) = world.twin {
-        steps.insert(
-            1,
-            Step {
-                mediator: 0,
-                slot: mediators,
-                arm: twin.arm,
-                linked: twin.linked,
-            },
-        );
-    }
-    steps
+/// A node, at the integrator's people and draw.
+struct Placed<'a> {
+    cursor: Box<dyn Cursor + 'a>,
+    family: &'a dyn Family,
+    has_second: bool,
+    /// For each block, as `Chain::origins`. Empty without any.
+    origins: Vec<Block>,
 }
 
 pub(super) struct Integrator<'a> {
-    system: &'a System,
+    chain: &'a Chain<'a>,
     plan: &'a Plan,
-    predictors: Vec<Predictors<'a>>,
+    /// The chain's, and then any that confounding adds.
+    nodes: Vec<Placed<'a>>,
+    /// Among those that the cursors hold.
+    block: usize,
     draw: usize,
     correlation: f64,
     first_sum: FirstSum,
+    /// The closed form's results, by the mediator's arm and then the outcome's.
+    closed: [Option<[Block; 2]>; 2],
     /// The normal scores that simulation uses: by slot, and last for the carried errors.
     simulated: Vec<Block>,
     first_score: Block,
@@ -66,6 +47,7 @@ pub(super) struct Integrator<'a> {
     /// With confounding: the copy of that mediator which the outcome sees, and its scores given
     /// its own parents and given those that the outcome sees, in each arm.
     confounded: Option<Step>,
+    loading: f64,
     scores: [[Scores; 2]; 2],
     total: Block,
     /// The most values that a sum has had. One with too many to list gives NaN.
@@ -73,68 +55,123 @@ pub(super) struct Integrator<'a> {
 }
 
 impl<'a> Integrator<'a> {
-    pub fn new(system: &'a System, plan: &'a Plan) -> Self {
+    pub fn new(chain: &'a Chain, plan: &'a Plan) -> Self {
+        let absorbed = chain.confounding.iter().flat_map(|found| &found.absorbed);
+        let nodes = chain.nodes.iter().chain(absorbed).map(|node| Placed {
+            cursor: node.cursor(),
+            family: node.family(),
+            has_second: node.family().predictors() > 1,
+            origins: Vec::new(),
+        });
         Self {
-            system,
+            chain,
             plan,
-            predictors: system.equations.iter().map(Predictors::new).collect(),
+            nodes: nodes.collect(),
+            block: 0,
+            draw: 0,
             correlation: 0.0,
             first_sum: FirstSum::default(),
-            simulated: vec![ZEROS; system.mediators() + 2],
+            closed: [None; 2],
+            simulated: vec![ZEROS; chain.mediators() + 2],
             first_score: ZEROS,
-            values: vec![ZEROS; system.mediators() + 1],
+            values: vec![ZEROS; chain.mediators() + 1],
             outcome_arm: 0,
             first_slot: 0,
             confounded: None,
-            draw: 0,
+            loading: 0.0,
             scores: Default::default(),
             total: ZEROS,
             widest_sum: 0,
         }
     }
 
-    pub fn set_people(&mut self, people: &People, block: usize) {
-        self.predictors
-            .iter_mut()
-            .for_each(|predictors| predictors.set_people(people, block));
+    pub fn set_people(&mut self, people: &People, blocks: Range<usize>) {
+        for node in &mut self.nodes {
+            node.cursor.set_people(people, blocks.clone());
+        }
+        for (node, column) in self.nodes.iter_mut().zip(&self.chain.origins) {
+            if let Some(column) = *column {
+                node.origins = blocks
+                    .clone()
+                    .map(|block| people.load(column, block))
+                    .collect();
+            }
+        }
     }
 
     /// Call it after `set_people`.
     pub fn set_draw(&mut self, draw: usize) {
-        for (predictors, equation) in self.predictors.iter_mut().zip(&self.system.equations) {
-            predictors.set_parameters(equation.model.draw(draw));
+        for node in &mut self.nodes {
+            node.cursor.set_draw(self.chain.draws[draw]);
         }
-        self.correlation = self.system.correlations[draw];
+        (self.draw, self.correlation) = (draw, self.chain.correlations[draw]);
+    }
+
+    /// Call it after `set_draw`, with a position among the blocks of `set_people`.
+    pub fn set_block(&mut self, block: usize) {
+        self.block = block;
         self.first_sum.forget();
-        self.draw = draw;
+        self.closed.iter_mut().for_each(|known| *known = None);
         self.scores.iter_mut().flatten().for_each(Scores::forget);
     }
 
-    /// Fresh scores for simulation. All worlds and draws share them until the next call, so that
-    /// most of their noise cancels in a difference.
-    pub fn draw_scores(&mut self, rng: &mut Stream) {
-        self.simulated.as_flattened_mut().fill_with(|| rng.normal());
+    /// The normal scores of simulation. Worlds and draws share them, so that most of their noise
+    /// cancels in a difference.
+    pub fn set_scores(&mut self, scores: &[Block]) {
+        self.simulated.copy_from_slice(scores);
+        self.first_sum.forget_outcomes();
     }
 
     /// `steps` are those of `world`.
     pub fn mean_outcome(&mut self, world: &World, steps: &[Step]) -> &Block {
-        let mediators = self.system.mediators();
+        let mediators = self.chain.mediators();
         self.outcome_arm = world.arms[mediators];
         self.first_slot = if world.twin.is_some() { mediators } else { 0 };
-        if let Some(value) = world.fixed {
-            self.values[0] = [value; WIDTH];
+        for (mediator, fixed) in world.fixed.iter().enumerate() {
+            if let Some(value) = fixed {
+                let origin = self.nodes[mediator]
+                    .origins
+                    .get(self.block)
+                    .unwrap_or(&ZEROS);
+                self.values[mediator] = block!(row => value - origin[row]);
+            }
         }
-        self.confounded = self.system.confounding.as_ref().and_then(|confounding| {
-            let is_it = |step: &Step| step.mediator == confounding.mediator;
+        self.loading = world.loading;
+        self.confounded = self.chain.confounding.as_ref().and_then(|confounding| {
+            let is_it = |step: &Step| step.mediator == confounding.mediator && world.loading != 0.0;
             steps.iter().copied().rfind(is_it)
         });
-        if world.fixed.is_none() && matches!(self.plan.rules[0], Rule::Sum(_)) {
-            vectorised!(self.sum_first(world, steps));
-        } else {
-            self.total = ZEROS;
-            self.descend(steps, &ONES);
+        let first = steps
+            .first()
+            .filter(|_| world.fixed.iter().all(Option::is_none));
+        match (first, &self.plan.rules[0]) {
+            (Some(&step), Rule::Closed) => vectorised!(self.closed_form(step)),
+            (Some(_), Rule::Sum(_)) => vectorised!(self.sum_first(world, steps)),
+            _ => {
+                self.total = ZEROS;
+                self.descend(steps, &ONES);
+            }
+        }
+        if let Some(origin) = self.nodes[mediators].origins.get(self.block) {
+            self.total = block!(row => self.total[row] + origin[row]);
         }
         &self.total
+    }
+
+    #[inline(always)]
+    fn closed_form(&mut self, step: Step) {
+        if self.closed[step.arm].is_none() {
+            let linear = self.mediator_predictors(step);
+            let outcome = &self.nodes[self.chain.mediators()].cursor;
+            self.closed[step.arm] = outcome.mean_over(self.block, self.given(step, &linear));
+        }
+        let means = self.closed[step.arm].as_ref();
+        let mean = &means.expect("the node has a closed form")[self.outcome_arm];
+        self.total = *mean;
+        if let Some((step, confounding)) = self.confounded.zip(self.chain.confounding.as_ref()) {
+            [self.values[step.slot], _] = self.mediator_predictors(step);
+            self.total = self.confound(&{ self.total }, step, confounding);
+        }
     }
 
     // Compiled as a whole for the vector instructions, which also move its blocks far faster.
@@ -150,6 +187,7 @@ impl<'a> Integrator<'a> {
         };
         match &self.plan.rules[step.mediator] {
             Rule::Carried => self.carry(steps, weight),
+            Rule::Closed => unreachable!("a closed form is the only step"),
             Rule::Mean => {
                 let linear = self.mediator_predictors(step);
                 self.values[step.slot] = self.family(step.mediator).mean(self.given(step, &linear));
@@ -204,7 +242,7 @@ impl<'a> Integrator<'a> {
             variance = block!(row => variance[row] + (shifted[row] - centre[row]).powi(2));
         }
         let sd = block!(row => variance[row].sqrt());
-        if let Rule::Nodes(nodes) = &self.plan.rules[self.system.mediators()] {
+        if let Rule::Nodes(nodes) = &self.plan.rules[self.chain.mediators()] {
             for &(score, share) in nodes {
                 linear[0] = block!(row => centre[row] + score * sd[row]);
                 self.add_outcome(&linear, share, weight);
@@ -247,7 +285,7 @@ impl<'a> Integrator<'a> {
         self.total = first_sum.average(
             world,
             self.correlation,
-            context,
+            [context as u64, self.loading.to_bits()],
             #[inline(always)]
             |values| {
                 for (copy, value) in copies.iter().zip(values) {
@@ -272,49 +310,63 @@ impl<'a> Integrator<'a> {
 
     #[inline(always)]
     fn add_outcome(&mut self, linear: &Linear, share: f64, weight: &Block) {
-        let outcome = self.system.mediators();
-        let given = Conditional::new(linear, self.predictors[outcome].scales(), &ZEROS);
+        let outcome = self.chain.mediators();
+        let given = Conditional::new(linear, self.nodes[outcome].cursor.scales(), &ZEROS);
         let mean = self.family(outcome).mean(given);
         for row in 0..WIDTH {
             self.total[row] += share * weight[row] * mean[row];
         }
     }
 
-    fn family(&self, equation: usize) -> &'a dyn Family {
-        &*self.system.equations[equation].model.family
+    fn family(&self, node: usize) -> &'a dyn Family {
+        self.nodes[node].family
     }
 
     #[inline(always)]
     fn given<'b>(&'b self, step: Step, linear: &'b Linear) -> Conditional<'b> {
         Conditional::new(
             linear,
-            self.predictors[step.mediator].scales(),
+            self.nodes[step.mediator].cursor.scales(),
             [&ZEROS, &ONES][step.arm],
         )
     }
 
     #[inline(always)]
-    fn mediator_predictors(&self, step: Step) -> Linear {
-        self.predictors[step.mediator].at(step.arm, |mediator| &self.values[mediator])
+    fn predictors(&self, node: usize, arm: usize, first_slot: usize) -> Linear {
+        let Placed {
+            cursor, has_second, ..
+        } = &self.nodes[node];
+        let parents = Parents {
+            block: self.block,
+            arm,
+            slots: &self.values,
+            first_slot,
+        };
+        [
+            cursor.predictor(0, parents),
+            if *has_second {
+                cursor.predictor(1, parents)
+            } else {
+                ZEROS
+            },
+        ]
     }
 
-    /// An equation's predictors at the exposure and the mediators that the outcome sees.
     #[inline(always)]
-    fn as_outcome_sees(&self, equation: usize) -> Linear {
-        let slot = |mediator| {
-            if mediator == 0 {
-                self.first_slot
-            } else {
-                mediator
-            }
-        };
-        self.predictors[equation].at(self.outcome_arm, |mediator| &self.values[slot(mediator)])
+    fn mediator_predictors(&self, step: Step) -> Linear {
+        self.predictors(step.mediator, step.arm, 0)
+    }
+
+    /// A node's predictors at the exposure and the mediators that the outcome sees.
+    #[inline(always)]
+    fn as_outcome_sees(&self, node: usize) -> Linear {
+        self.predictors(node, self.outcome_arm, self.first_slot)
     }
 
     #[inline(always)]
     fn outcome_predictors(&mut self) -> Linear {
-        let mut linear = self.as_outcome_sees(self.system.mediators());
-        if let Some((step, confounding)) = self.confounded.zip(self.system.confounding.as_ref()) {
+        let mut linear = self.as_outcome_sees(self.chain.mediators());
+        if let Some((step, confounding)) = self.confounded.zip(self.chain.confounding.as_ref()) {
             linear[0] = self.confound(&linear[0], step, confounding);
         }
         linear
@@ -324,12 +376,17 @@ impl<'a> Integrator<'a> {
     /// the one that it has in this world.
     #[inline(always)]
     fn confound(&mut self, predictor: &Block, step: Step, confounding: &Confounding) -> Block {
+        let loading = self.loading * confounding.units[self.draw];
+        if confounding.absorbed.is_some() {
+            let [absorbed, _] = self.as_outcome_sees(self.chain.nodes.len());
+            return block!(row => predictor[row] - loading * absorbed[row]);
+        }
         let (family, value) = (self.family(step.mediator), &self.values[step.slot]);
         let (own, seen) = (
             self.mediator_predictors(step),
             self.as_outcome_sees(step.mediator),
         );
-        let scales = self.predictors[step.mediator].scales();
+        let scales = self.nodes[step.mediator].cursor.scales();
         let given = |linear, arm: usize| Conditional::new(linear, scales, [&ZEROS, &ONES][arm]);
         // The first mediator's only parent is the arm, so one table serves both.
         let of_seen = step.mediator.min(1);
@@ -339,12 +396,13 @@ impl<'a> Integrator<'a> {
             given(&seen, self.outcome_arm),
             value,
         );
-        let loading = confounding.loadings[self.draw];
         let shift = block!(row => loading * (own.mean[row] - seen.mean[row]));
-        if confounding.variance_ratio == 0.0 || family.support() == Support::Normal {
+        if !confounding.is_binary || matches!(family.support(), Support::Normal | Support::Additive)
+        {
             return block!(row => predictor[row] + shift[row]);
         }
-        let spread = |variance: f64| (1.0 + confounding.variance_ratio * variance).sqrt();
+        let ratio = self.loading * self.loading;
+        let spread = |variance: f64| (1.0 + ratio * variance).sqrt();
         block!(row => {
             (predictor[row] * spread(seen.variance[row]) + shift[row]) / spread(own.variance[row])
         })

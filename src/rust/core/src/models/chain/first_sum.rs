@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::system::World;
+use super::world::World;
 use crate::numerics::block::{block, Block, ZEROS};
 use crate::numerics::quadrature::BivariateNormal;
 use crate::numerics::special::normal_quantile;
@@ -17,7 +17,7 @@ pub(super) struct FirstSum {
     /// The chance of each pair of values: the reference arm's, then the exposed arm's.
     joint: Option<Vec<Vec<Block>>>,
     /// The position among `outcomes` for each context and pair of values.
-    known: BTreeMap<(usize, [usize; 2]), usize>,
+    known: BTreeMap<([u64; 2], [usize; 2]), usize>,
     outcomes: Vec<Block>,
 }
 
@@ -25,6 +25,11 @@ impl FirstSum {
     /// Call it when the people or the draw change.
     pub fn forget(&mut self) {
         (self.margins, self.joint) = (None, None);
+        self.forget_outcomes();
+    }
+
+    /// Call it when the simulated scores change.
+    pub fn forget_outcomes(&mut self) {
         self.known.clear();
         self.outcomes.clear();
     }
@@ -43,7 +48,7 @@ impl FirstSum {
         &mut self,
         world: &World,
         correlation: f64,
-        context: usize,
+        context: [u64; 2],
         mut outcome_at: impl FnMut([usize; 2]) -> Block,
     ) -> Block {
         let margins = self.margins.as_ref().expect("the margins are set");

@@ -1,0 +1,20 @@
+# Brings a fit that an earlier version saved to the present format. Only `open_fit()` calls it.
+
+migrate_fit <- function(fit) {
+  fit <- map_completed(fit, function(single) {
+    for (step in format_1_steps) {
+      single <- step(single)
+    }
+    replace(single, "format", fit_format)
+  })
+  replace(fit, "format", fit_format)
+}
+
+# Each takes one completed fit of format 1 and returns it, in turn. The last needs the models to be
+# in the present format.
+format_1_steps <- list(
+  population_means = function(fit) {
+    fit$population_means <- potential_means(fit, colnames(fit$means), population = TRUE)$population
+    fit
+  }
+)
