@@ -18,7 +18,8 @@ independence_level <- 0.03
 #' that an arrow joins, nor the direction of many arrows.
 #'
 #' @inheritParams adjustment_sets
-#' @param data A data frame. For a fit, by default the data that it was given.
+#' @param data A data frame. For a fit, by default the data that it was given. Of [imputed_data],
+#'   the first imputation is tested.
 #' @return A list that prints itself. `doubts` holds the findings as text, and is empty if there are
 #'   none. `independences` is a data frame with a row for each test: the variables `x` and `y`,
 #'   those `given`, the size of their partial `correlation`, the `p_value`, `p_holm`, and whether it
@@ -33,6 +34,10 @@ independence_level <- 0.03
 #' @export
 check_dag <- function(dag, data = NULL, exposure = NULL, outcome = NULL) {
   analysis <- dag_analysis(dag, exposure, outcome, question_needed = FALSE)
+  # As for a fit. Stacked imputations would pass for that many times the people.
+  if (is_imputed(data)) {
+    data <- suppressMessages(completed_data(data))[[1]]
+  }
   if (!is.null(data) || is.null(analysis$dag$columns)) {
     analysis$dag <- with_columns(analysis$dag, data)
   }

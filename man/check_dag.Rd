@@ -9,7 +9,8 @@ check_dag(dag, data = NULL, exposure = NULL, outcome = NULL)
 \arguments{
 \item{dag}{A causal diagram, as \code{\link[=dag_bayes_logit]{dag_bayes_logit()}} takes it, or a fit that was given one.}
 
-\item{data}{A data frame. For a fit, by default the data that it was given.}
+\item{data}{A data frame. For a fit, by default the data that it was given. Of \link{imputed_data},
+the first imputation is tested.}
 
 \item{exposure, outcome}{Names of two variables. By default those of the fit, or those marked
 \verb{[exposure]} and \verb{[outcome]} in the DAG.}

@@ -54,6 +54,8 @@ test_that("every program's stack is read, whatever a file made of its names", {
   expect_equal(shuffled[[3]][c("t", "y", "x", "g")], shuffled[[1]][c("t", "y", "x", "g")])
   expect_equal(sort(shuffled[[3]]$m), sort(imputations[[3]]$m))
   expect_false(is_imputed(stacked(".imp")[1:150, ]))
+  chain <- "x -> t -> m"
+  expect_equal(check_dag(chain, stacked(".imp")), check_dag(chain, imputations[[1]]))
 })
 
 # Exposures ----
