@@ -46,3 +46,7 @@ warn_of_doubts <- function(doubts) {
     warning(warningCondition(doubts[[index]], class = class))
   }
 }
+
+stop_formula <- function(message, parent = NULL, env = parent.frame()) {
+  stop_throughline(message, "throughline_error_formula", parent, env)
+}

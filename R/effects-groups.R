@@ -60,7 +60,7 @@ resolve_grouping <- function(fit, by) {
     labels <- paste(name, "=", number_text(with_dates(fit, name, values)))
     list(name = name, labels = labels, values = values)
   } else {
-    thirds <- stats::quantile(column, 1:2 / 3, type = 1, names = FALSE)
+    thirds <- values[findInterval(stats::quantile(column, 1:2 / 3), values)]
     cut_grouping(fit, name, pmin(thirds, values[length(values) - 1]), digits = 4)
   }
 }

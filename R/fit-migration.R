@@ -13,6 +13,14 @@ migrate_fit <- function(fit) {
 # Each takes one completed fit of format 1 and returns it, in turn. The last needs the models to be
 # in the present format.
 format_1_steps <- list(
+  # Format 1 kept the number of trees only if the user gave it.
+  forest_sizes = function(fit) {
+    if (inherits(fit, "throughline_hmbart")) {
+      trees <- list(num_trees = c(paper = 50, structured = 20)[[fit$model$method]])
+      fit$tuning <- lapply(fit$tuning, function(given) utils::modifyList(trees, given))
+    }
+    fit
+  },
   population_means = function(fit) {
     fit$population_means <- potential_means(fit, colnames(fit$means), population = TRUE)$population
     fit

@@ -1,11 +1,11 @@
-# Chooses each model's tuning values by how well it predicts held-out people, for either method.
+# Fits either method, and tunes each model by how well it predicts held-out people.
 
 cv_folds <- 5
 # Held-out means need far shorter chains than intervals do.
 cv_warmup <- 250
 cv_draws <- 100
 
-# A data frame with a row for each candidate. `NULL` leaves a value to the method.
+# A data frame with a row for each candidate. Without `nu_q`, those two are the method's own.
 tuning_candidates <- function(num_trees, k, nu_q) {
   is_pair <- function(pair) is.numeric(pair) && length(pair) == 2
   if (!is.null(nu_q) && !(is.list(nu_q) && length(nu_q) > 0 && all(vapply(nu_q, is_pair, NA)))) {
@@ -20,7 +20,7 @@ tuning_candidates <- function(num_trees, k, nu_q) {
   }
   pairs <- do.call(rbind, as.list(nu_q))
   parts <- list(
-    if (!is.null(num_trees)) values("num_trees", num_trees, "num_tree_cvs"),
+    values("num_trees", num_trees, "num_tree_cvs"),
     values("k", k, "k_cvs"),
     if (!is.null(nu_q)) {
       cbind(values("nu", pairs[, 1], "nu_q_cvs"), values("q", pairs[, 2], "nu_q_cvs"))
@@ -28,6 +28,15 @@ tuning_candidates <- function(num_trees, k, nu_q) {
   )
   cross <- function(left, right) merge(left, right, by = NULL)
   unique(Reduce(cross, Filter(Negate(is.null), parts)))
+}
+
+fit_model <- function(people, settings) {
+  fit <- switch(settings$method,
+    paper = fit_paper,
+    structured = fit_structured,
+    stop_unknown(settings$method)
+  )
+  c(list(method = settings$method), fit(people, settings))
 }
 
 # The candidates, with the mean squared error of each model's held-out means, in standardised units.

@@ -48,10 +48,3 @@ with_differences <- function(covariates, differences) {
 trend_values <- function(trend, x) {
   if (is.null(trend)) 0 else drop(x %*% trend$weights) - trend$centre
 }
-
-# Each person's trend in one of `model_roles`, in its own units.
-people_trend <- function(fit, role, data) {
-  trend <- fit$scales[[role]]$trend
-  x <- if (!is.null(trend)) code_covariates(data[fit$variables$covariates])$x
-  rep_len(trend_values(trend, x), nrow(data))
-}

@@ -1,12 +1,10 @@
 # `hmbart(method = "paper")`: the model of Liu, Qin, Talisa and Wang, with bartMachine's priors.
 
-paper_defaults <- list(chains = 1, warmup = 2000, draws = 500)
-
 # Of 500 sweeps in a row, an average effect often has under 100 effective draws. A sweep costs far
 # less than a kept draw does in the nested intervals, so one sweep in this many is kept.
 paper_thin <- 10
 
-paper_tuning <- list(num_trees = 50, k = 2, nu = 3, q = 0.9, alpha = 0.95, beta = 2)
+paper_tuning <- list(k = 2, nu = 3, q = 0.9, alpha = 0.95, beta = 2)
 
 fit_paper <- function(people, settings) {
   tuning <- lapply(settings$tuning, with_defaults, paper_tuning)

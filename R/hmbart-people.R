@@ -102,3 +102,10 @@ subset_people <- function(people, rows) {
   }
   people
 }
+
+# Each person's trend in one of `model_roles`, in its own units.
+people_trend <- function(fit, role, data) {
+  trend <- fit$scales[[role]]$trend
+  x <- if (!is.null(trend)) code_covariates(data[fit$variables$covariates])$x
+  rep_len(trend_values(trend, x), nrow(data))
+}

@@ -1,4 +1,4 @@
-# The sampler's settings and the priors' tuning values, as far as the user gave them.
+# The sampler's settings and the priors' tuning values.
 #
 # chains, warmup, draws  the last two for each chain
 # tuning                 for each of the three models, a list with any of `tuning_checks`' names
@@ -15,19 +15,17 @@ tuning_checks <- list(
 )
 
 hmbart_settings <- function(method, chains, warmup, draws, num_trees, priors) {
-  check_count(chains %||% 1, "chains", max = 1000)
-  check_count(warmup %||% 0, "n_burn_in", min = 0, max = 1e7)
-  check_count(draws %||% 2, "n_after_burn_in", min = 2)
-  tuning_checks$num_trees(num_trees %||% 1, "num_trees")
+  check_count(chains, "chains", max = 1000)
+  check_count(warmup, "n_burn_in", min = 0, max = 1e7)
+  check_count(draws, "n_after_burn_in", min = 2)
   tuning <- Map(function(prior, argument) {
     check_tuning(prior, argument)
     with_defaults(as.list(prior), if (!is.null(num_trees)) list(num_trees = num_trees))
   }, priors, names(priors))
-  settings <- list(
+  list(
     method = method, chains = chains, warmup = warmup, draws = draws,
     tuning = stats::setNames(tuning, model_roles)
   )
-  Filter(Negate(is.null), settings)
 }
 
 check_tuning <- function(prior, argument) {
@@ -50,18 +48,14 @@ with_defaults <- function(given, defaults) {
   c(given, defaults[setdiff(names(defaults), names(given))])
 }
 
-# Fills in the method's defaults, and refuses what could not be kept in memory.
-complete_settings <- function(settings, people) {
-  rows <- nrow(people$x)
-  defaults <- switch(settings$method, paper = paper_defaults, structured = structured_defaults)
-  settings <- with_defaults(settings, defaults)
+check_forests_fit_memory <- function(settings, rows) {
   draws <- settings$chains * settings$draws
   given <- c(lapply(settings$tuning, `[[`, "num_trees"), settings$candidates[["num_trees"]])
-  trees <- max(unlist(given), paper_tuning$num_trees)
+  # A structured model's several forests hold about 50 trees at the default size.
+  trees <- max(unlist(given), 50)
   # A kept tree takes about 100 bytes at its peak, and a draw 20 kB while people are summarised.
   check_memory(
     draws * (300 * trees + 2e4) + rows * trees * min(settings$chains, settings$cores),
     paste("Keeping", big_number(draws), "draws of", big_number(trees), "trees")
   )
-  settings
 }

@@ -1,6 +1,4 @@
-# The structured estimator's defaults and priors. docs/structured-forests.md explains them.
-
-structured_defaults <- list(chains = 4L, warmup = 200L, draws = 250L)
+# The structured estimator's priors. docs/structured-forests.md explains them.
 
 # A part's trees for every tree of a baseline; its prior scales in SDs of the response, of the
 # intercept, of a large slope and of the forest; the odds against a square and a product, for
@@ -24,7 +22,7 @@ effect_on_mediator <- part_prior(
   trees = 0.5, intercept = 1, slope = 0.4, forest = 0.35, square_odds = 0.4, offset = 0.5
 )
 
-structured_tuning <- list(num_trees = 20, k = 2, nu = 1, q = 0.9, alpha = 0.95, beta = 2)
+structured_tuning <- list(k = 2, nu = 1, q = 0.9, alpha = 0.95, beta = 2)
 
 # A probit's unit is the SD of the error, which is about this many times smaller than that of a
 # continuous response.

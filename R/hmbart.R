@@ -8,9 +8,8 @@
 #' mediator's error out. `method = "paper"` is the method of Liu, Qin, Talisa and Wang. Its
 #' intervals for individuals also hold the mediator's own noise, which makes them wider.
 #'
-#' Numbers in the signature are the defaults of `method = "paper"`. The structured method has its
-#' own, and uses a value only if you give it: `num_trees` then sizes its baseline forests and the
-#' others in proportion, and `k` divides its prior scales as `k / 2`.
+#' In the structured method, `num_trees` sizes the baseline forests and the others in proportion,
+#' and `k` divides the prior scales as `k / 2`.
 #'
 #' @param data A data frame. Rows with a missing value in a column that is used are dropped.
 #'   To impute them instead, see [imputed_data].
@@ -21,7 +20,7 @@
 #' @param CV Whether to choose each model's prior by five-fold cross-validation.
 #' @param num_trees The number of trees in a forest.
 #' @param num_tree_cvs,k_cvs,nu_q_cvs With `CV = TRUE`, the candidates for `num_trees`, `k`, and
-#'   the pair `c(nu, q)`. Without `num_tree_cvs`, the one candidate is `num_trees`.
+#'   the pair `c(nu, q)`.
 #' @param emb_shrink Whether to move each estimate towards those of similar people, by empirical
 #'   Bayes. By default only the paper's method does.
 #' @param cluster_size The average number of similar people in a cluster, for `emb_shrink`.
@@ -37,7 +36,7 @@
 #' @param contrast The two exposures to compare, as `c(reference, exposed)`. By default a
 #'   continuous exposure moves up by one standard deviation.
 #' @param dag A causal diagram to check the analysis against, as in [bayes_med_ordered()].
-#' @param chains The number of chains. By default, the method's own.
+#' @param chains The number of chains.
 #' @param cores The most threads to use. Results do not depend on it.
 #' @return A fit, for [mediation_effects()], [predict()][predict.throughline_fit], `summary()`
 #'   and `plot()`. It has HMBART's fields:
@@ -60,37 +59,38 @@
 #' head(fit$h_effects)
 #' @export
 # nolint start: object_name_linter. The names are HMBART's.
-hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = 50, num_tree_cvs = 50,
-                   k_cvs = c(2, 3, 5), nu_q_cvs = list(c(3, 0.9), c(3, 0.99), c(10, 0.75)),
-                   emb_shrink = method == "paper", cluster_size = 5, n_burn_in = 2000,
-                   n_after_burn_in = 500, n_process_samples = 1e5, seed = 42, fix = FALSE,
-                   argT = list(), argM = list(), argY = list(), ...,
+hmbart <- function(data, X, t, m, y, CV = FALSE, num_trees = if (method == "paper") 50 else 20,
+                   num_tree_cvs = if (CV) num_trees, k_cvs = if (CV) c(2, 3, 5),
+                   nu_q_cvs = if (CV && method == "paper") list(c(3, 0.9), c(3, 0.99), c(10, 0.75)),
+                   emb_shrink = method == "paper", cluster_size = if (emb_shrink) 5,
+                   n_burn_in = if (method == "paper") 2000 else 200,
+                   n_after_burn_in = if (method == "paper") 500 else 250, n_process_samples = NULL,
+                   seed = 42, fix = NULL, argT = list(), argM = list(), argY = list(), ...,
                    method = c("structured", "paper"), contrast = NULL, dag = NULL,
-                   chains = NULL, cores = NULL) {
+                   chains = if (method == "paper") 1 else 4, cores = NULL) {
   # nolint end
   check_dots_empty(...)
   method <- check_choice(method, "method", c("structured", "paper"))
   check_given(c("data", "X", "t", "m", "y"))
   check_flag(CV, "CV")
   check_flag(emb_shrink, "emb_shrink")
-  check_number(cluster_size, "cluster_size", above = 0)
-  given <- names(match.call())
-  mention_unused(given, c("n_process_samples", "fix"), "here")
-  mention_unused(given, if (!CV) c("num_tree_cvs", "k_cvs", "nu_q_cvs"), "without `CV = TRUE`")
-  mention_unused(given, if (!emb_shrink) "cluster_size", "without `emb_shrink = TRUE`")
-  fixes_trees <- !missing(num_trees) && (!CV || missing(num_tree_cvs))
+  tuning_checks$num_trees(num_trees, "num_trees")
   settings <- hmbart_settings(
-    method, chains, if (!missing(n_burn_in)) n_burn_in,
-    if (!missing(n_after_burn_in)) n_after_burn_in, if (fixes_trees) num_trees,
+    method, chains %||% eval(formals()$chains), n_burn_in, n_after_burn_in, if (!CV) num_trees,
     list(argT = argT, argM = argM, argY = argY)
   )
   settings$cores <- resolve_cores(cores)
-  settings$cluster_size <- if (emb_shrink) cluster_size
-  settings$candidates <- if (CV) {
-    tuning_candidates(
-      if (!missing(num_tree_cvs)) num_tree_cvs, k_cvs,
-      if (method == "paper" || !missing(nu_q_cvs)) nu_q_cvs
-    )
+  mention_unused(c("n_process_samples", "fix"), "here")
+  if (CV) {
+    settings$candidates <- tuning_candidates(num_tree_cvs, k_cvs, nu_q_cvs)
+  } else {
+    mention_unused(c("num_tree_cvs", "k_cvs", "nu_q_cvs"), "without `CV = TRUE`")
+  }
+  if (emb_shrink) {
+    check_number(cluster_size, "cluster_size", above = 0)
+    settings$cluster_size <- cluster_size
+  } else {
+    mention_unused("cluster_size", "without `emb_shrink = TRUE`")
   }
   variables <- list(exposure = t, mediators = m, outcome = y, covariates = X)
   fit_hmbart(data, variables, contrast, settings, seed, dag)
@@ -114,7 +114,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
   coding$scales <- variable_scales(sample, variables, covariates$x)
   coding$differences <- covariate_differences(covariates$x)
   people <- code_people(coding, sample$data)
-  settings <- complete_settings(settings, people)
+  check_forests_fit_memory(settings, nrow(people$x))
 
   scores <- if (!is.null(settings$candidates)) cross_validate(people, settings)
   settings$tuning <- chosen_tuning(settings$tuning, scores)
@@ -154,13 +154,9 @@ analysed_columns <- function(data, sample) {
   `row.names<-`(new_frame(rlang::duplicate(columns), nrow(data)), sample$row_names)
 }
 
-fit_model <- function(people, settings) {
-  fit <- switch(settings$method, paper = fit_paper, structured = fit_structured)
-  c(list(method = settings$method), fit(people, settings))
-}
-
-mention_unused <- function(given, idle, when) {
-  unused <- intersect(idle, given)
+# An idle argument is `NULL` unless it was given.
+mention_unused <- function(idle, when, env = parent.frame()) {
+  unused <- names(Filter(Negate(is.null), mget(idle, env)))
   if (length(unused) > 0) {
     inform_throughline(
       "{.arg {unused}} {?is/are} not needed, and {?does/do} nothing {when}.",

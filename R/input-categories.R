@@ -1,22 +1,8 @@
 # Text and factors: tells categories from numbers, identifiers and slips of typing.
 
-trim_text <- function(text) {
-  trimws(text, whitespace = "[\\h\\v]")
-}
-
 # What is left of a value when letter case and spacing are ignored.
 text_key <- function(text) {
   gsub("[\\h\\v]+", " ", tolower(trim_text(text)), perl = TRUE)
-}
-
-is_blank <- function(values, name) {
-  if (!all(validEnc(values)) || any(Encoding(values) == "bytes")) {
-    stop_input(c(
-      "{.var {name}} holds text that is not valid in its encoding.",
-      i = "Read the file again with its own, as in {.code fileEncoding = \"latin1\"}."
-    ))
-  }
-  is.na(values) | !nzchar(trim_text(values))
 }
 
 is_no_yes <- function(values) {
@@ -155,4 +141,9 @@ check_categories <- function(values, counts, name) {
       "throughline_message_categories"
     )
   }
+}
+
+# The position of each value among the levels, whatever its letter case or spacing.
+match_levels <- function(values, levels) {
+  match(text_key(as.character(values)), text_key(levels))
 }

@@ -161,3 +161,17 @@ missing_code_doubt <- function(column, name, range, rows) {
     }
   }
 }
+
+is_blank <- function(values, name) {
+  if (!all(validEnc(values)) || any(Encoding(values) == "bytes")) {
+    stop_input(c(
+      "{.var {name}} holds text that is not valid in its encoding.",
+      i = "Read the file again with its own, as in {.code fileEncoding = \"latin1\"}."
+    ))
+  }
+  is.na(values) | !nzchar(trim_text(values))
+}
+
+trim_text <- function(text) {
+  trimws(text, whitespace = "[\\h\\v]")
+}

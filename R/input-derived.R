@@ -208,7 +208,7 @@ probe_term <- function(probe) {
   name <- as.name(probe$name)
   switch(probe$change %||% "none",
     none = name, inverse = bquote(I(1 / .(name))), square = bquote(I(.(name)^2)),
-    log = call("log", name)
+    log = call("log", name), stop_unknown(probe$change)
   )
 }
 

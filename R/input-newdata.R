@@ -25,11 +25,6 @@ prepare_newdata <- function(sample, newdata, columns) {
   people
 }
 
-# The position of each value among the levels, whatever its letter case or spacing.
-match_levels <- function(values, levels) {
-  match(text_key(as.character(values)), text_key(levels))
-}
-
 as_known_levels <- function(column, original, name, known, codes) {
   values <- unique(column)
   labels <- value_labels(original, values)

@@ -129,7 +129,3 @@ check_causal_order <- function(formula, response, responses) {
     ))
   }
 }
-
-stop_formula <- function(message, parent = NULL, env = parent.frame()) {
-  stop_throughline(message, "throughline_error_formula", parent, env)
-}

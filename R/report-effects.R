@@ -46,6 +46,10 @@ mark_cross_world <- function(effects) {
   effects
 }
 
+cross_world_caption <- function(effects) {
+  if (any(effects[["cross_world"]])) "* Can depend on the cross-world correlation."
+}
+
 write_cross_world_note <- function(effects) {
   if (any(effects[["cross_world"]])) {
     write_wrapped(paste(

@@ -88,6 +88,13 @@ write_heading <- function(text) {
   writeLines(c("", cli::style_bold(strwrap(text, min(getOption("width"), 100)))))
 }
 
+write_doubts <- function(doubts) {
+  if (length(doubts) > 0) {
+    write_heading("Reasons for doubt")
+    write_wrapped(paste("!", doubts), 2, 4)
+  }
+}
+
 capitalise <- function(text) {
   paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 }

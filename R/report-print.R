@@ -132,13 +132,6 @@ answer_words <- function(fit, effects) {
   )
 }
 
-write_doubts <- function(doubts) {
-  if (length(doubts) > 0) {
-    write_heading("Reasons for doubt")
-    write_wrapped(paste("!", doubts), 2, 4)
-  }
-}
-
 #' @export
 summary_sections.throughline_fit <- function(fit, prob) {
   table <- function(type, scale, columns) {

@@ -11,17 +11,17 @@ hmbart(
   m,
   y,
   CV = FALSE,
-  num_trees = 50,
-  num_tree_cvs = 50,
-  k_cvs = c(2, 3, 5),
-  nu_q_cvs = list(c(3, 0.9), c(3, 0.99), c(10, 0.75)),
+  num_trees = if (method == "paper") 50 else 20,
+  num_tree_cvs = if (CV) num_trees,
+  k_cvs = if (CV) c(2, 3, 5),
+  nu_q_cvs = if (CV && method == "paper") list(c(3, 0.9), c(3, 0.99), c(10, 0.75)),
   emb_shrink = method == "paper",
-  cluster_size = 5,
-  n_burn_in = 2000,
-  n_after_burn_in = 500,
-  n_process_samples = 1e+05,
+  cluster_size = if (emb_shrink) 5,
+  n_burn_in = if (method == "paper") 2000 else 200,
+  n_after_burn_in = if (method == "paper") 500 else 250,
+  n_process_samples = NULL,
   seed = 42,
-  fix = FALSE,
+  fix = NULL,
   argT = list(),
   argM = list(),
   argY = list(),
@@ -29,7 +29,7 @@ hmbart(
   method = c("structured", "paper"),
   contrast = NULL,
   dag = NULL,
-  chains = NULL,
+  chains = if (method == "paper") 1 else 4,
   cores = NULL
 )
 }
@@ -49,7 +49,7 @@ a two-valued outcome the effects are risk differences.}
 \item{num_trees}{The number of trees in a forest.}
 
 \item{num_tree_cvs, k_cvs, nu_q_cvs}{With \code{CV = TRUE}, the candidates for \code{num_trees}, \code{k}, and
-the pair \code{c(nu, q)}. Without \code{num_tree_cvs}, the one candidate is \code{num_trees}.}
+the pair \code{c(nu, q)}.}
 
 \item{emb_shrink}{Whether to move each estimate towards those of similar people, by empirical
 Bayes. By default only the paper's method does.}
@@ -76,7 +76,7 @@ continuous exposure moves up by one standard deviation.}
 
 \item{dag}{A causal diagram to check the analysis against, as in \code{\link[=bayes_med_ordered]{bayes_med_ordered()}}.}
 
-\item{chains}{The number of chains. By default, the method's own.}
+\item{chains}{The number of chains.}
 
 \item{cores}{The most threads to use. Results do not depend on it.}
 }
@@ -105,9 +105,8 @@ the HMBART package, in its order.
 mediator's error out. \code{method = "paper"} is the method of Liu, Qin, Talisa and Wang. Its
 intervals for individuals also hold the mediator's own noise, which makes them wider.
 
-Numbers in the signature are the defaults of \code{method = "paper"}. The structured method has its
-own, and uses a value only if you give it: \code{num_trees} then sizes its baseline forests and the
-others in proportion, and \code{k} divides its prior scales as \code{k / 2}.
+In the structured method, \code{num_trees} sizes the baseline forests and the others in proportion,
+and \code{k} divides the prior scales as \code{k / 2}.
 }
 \examples{
 fit <- hmbart(

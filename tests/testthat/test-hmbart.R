@@ -132,6 +132,15 @@ test_that("the arguments are HMBART's, in its order", {
     "emb_shrink", "cluster_size", "n_burn_in", "n_after_burn_in", "n_process_samples", "seed",
     "fix", "argT", "argM", "argY"
   ))
+  for (method in c("structured", "paper")) {
+    shown <- function(name) eval(formals(hmbart)[[name]])
+    fit <- suppressWarnings(hmbart(forest_data(40), "age", "t", "m", "y", method = method))
+    expect_equal(
+      c(unlist(fit$sampler[c("chains", "warmup", "draws")]), fit$tuning$outcome$num_trees),
+      vapply(c("chains", "n_burn_in", "n_after_burn_in", "num_trees"), shown, 0),
+      ignore_attr = TRUE
+    )
+  }
   expect_message(short_hmbart(fix = TRUE), "not needed", class = "throughline_message")
 })
 
