@@ -147,6 +147,7 @@ impl<'a> Integrator<'a> {
         match (first, &self.plan.rules[0]) {
             (Some(&step), Rule::Closed) => vectorised!(self.closed_form(step)),
             (Some(_), Rule::Sum(_)) => vectorised!(self.sum_first(world, steps)),
+            (Some(_), Rule::Simulate) if world.twin.is_some() => self.simulate_twins(steps),
             _ => {
                 self.total = ZEROS;
                 self.descend(steps, &ONES);
@@ -156,6 +157,24 @@ impl<'a> Integrator<'a> {
             self.total = block!(row => self.total[row] + origin[row]);
         }
         &self.total
+    }
+
+    /// With `s` the first copy's score and `t` its twin's, the mean of `f(s, t)` is that of `f(s, s)`
+    /// plus half that of `f(s, t) + f(t, s) - f(s, s) - f(t, t)`. Other worlds share the noise of the
+    /// first part, and the second has none unless the two copies interact.
+    fn simulate_twins(&mut self, steps: &[Step]) {
+        let (slot, mut steps) = (steps[1].slot, steps.to_vec());
+        let (s, own) = (self.simulated[0], self.simulated[slot]);
+        let correlation = f64::from(std::mem::take(&mut steps[1].linked)) * self.correlation;
+        let rest = (1.0 - correlation * correlation).max(0.0).sqrt();
+        let t = block!(row => correlation * s[row] + rest * own[row]);
+        let terms = [(&s, &s, 0.5), (&s, &t, 0.5), (&t, &s, 0.5), (&t, &t, -0.5)];
+        self.total = ZEROS;
+        for (first, twin, weight) in terms {
+            (self.simulated[0], self.simulated[slot]) = (*first, *twin);
+            self.descend(&steps, &[weight; WIDTH]);
+        }
+        (self.simulated[0], self.simulated[slot]) = (s, own);
     }
 
     #[inline(always)]

@@ -1,0 +1,15 @@
+test_that("a simulated first mediator is linked across worlds, with a small error", {
+  families <- list(m1 = "gaussian", m2 = "gaussian", y = "gaussian")
+  data <- chain_data(families, n = 96)
+  data$y <- withr::with_seed(2, draw_column("gaussian", 2 * (data$m1 > 0) * data$m2))
+  formulas <- list(m1 ~ t + x, m2 ~ t + m1, y ~ t + I(m1 > 0) * m2)
+  fit <- quiet_ordered(data, "t", c("m1", "m2"), "y", NULL, formulas, chains = 1, iter = 40)
+  worlds <- c("1111", "1110", "1011", "0100", "1010~", "1111~")
+  means <- potential_means(fit, worlds)
+  expect_gt(means$error, 0)
+  expect_lt(means$error, 0.05)
+  draw <- which.max(fit$cross_world$correlation)
+  expect_plain_means(fit, data, formulas, worlds, draw, means$draws)
+  fit$cross_world$correlation[] <- -0.5
+  expect_failure(expect_plain_means(fit, data, formulas, worlds[1:3], draw, means$draws))
+})
