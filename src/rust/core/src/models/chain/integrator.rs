@@ -7,6 +7,7 @@ use super::first_sum::FirstSum;
 use super::node::{Cursor, Parents};
 use super::people::People;
 use super::plan::{Plan, Rule};
+use super::recent::Recent;
 use super::system::{Chain, Confounding};
 use super::world::{Step, World};
 use crate::models::regression::families::{Conditional, Family, Support, MOST_PREDICTORS};
@@ -40,6 +41,8 @@ pub(super) struct Integrator<'a> {
     /// The normal scores that simulation uses: by slot, and last for the carried errors.
     simulated: Vec<Block>,
     first_score: Block,
+    /// For each mediator, the values that simulation has given it.
+    placed: Vec<Recent>,
     values: Vec<Block>,
     outcome_arm: usize,
     /// The slot in which the outcome finds the first mediator.
@@ -74,6 +77,7 @@ impl<'a> Integrator<'a> {
             closed: [None; 2],
             simulated: vec![ZEROS; chain.mediators() + 2],
             first_score: ZEROS,
+            placed: (0..chain.mediators()).map(|_| Recent::default()).collect(),
             values: vec![ZEROS; chain.mediators() + 1],
             outcome_arm: 0,
             first_slot: 0,
@@ -111,6 +115,7 @@ impl<'a> Integrator<'a> {
     pub fn set_block(&mut self, block: usize) {
         self.block = block;
         self.first_sum.forget();
+        self.placed.iter_mut().for_each(Recent::clear);
         self.closed.iter_mut().for_each(|known| *known = None);
         self.scores.iter_mut().flatten().for_each(Scores::forget);
     }
@@ -213,8 +218,7 @@ impl<'a> Integrator<'a> {
                 self.descend(rest, weight);
             }
             Rule::Simulate => {
-                let score = self.simulated[step.slot];
-                self.place(step, &self.mediator_predictors(step), &score);
+                self.simulate(step);
                 self.descend(rest, weight);
             }
             Rule::Nodes(nodes) => {
@@ -231,6 +235,26 @@ impl<'a> Integrator<'a> {
                 }
             }
         }
+    }
+
+    /// Sets a mediator by its simulated score. `simulate_twins` has linked a twin's already.
+    #[inline(always)]
+    fn simulate(&mut self, step: Step) {
+        let score = &self.simulated[step.slot];
+        let inputs = self.values[..step.mediator]
+            .iter()
+            .chain(std::iter::once(score));
+        let place = match self.placed[step.mediator].find(step.arm, inputs.clone()) {
+            Some(place) => place,
+            None => {
+                let linear = self.mediator_predictors(step);
+                let value = self
+                    .family(step.mediator)
+                    .quantile(self.given(step, &linear), score);
+                self.placed[step.mediator].add(step.arm, inputs, |outputs| outputs.push(value))
+            }
+        };
+        self.values[step.slot] = self.placed[step.mediator].get(place)[0];
     }
 
     /// Sets a mediator to the value that has this normal score.

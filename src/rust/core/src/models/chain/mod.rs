@@ -15,6 +15,7 @@ mod people;
 mod plan;
 mod points;
 mod population;
+mod recent;
 mod simulation;
 mod sizing;
 mod sweep;
