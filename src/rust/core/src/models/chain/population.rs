@@ -20,8 +20,9 @@ use crate::numerics::random::{Draw, Stream};
 use crate::{Error, Result, Run};
 
 const DRAWS: usize = 32;
-/// The most people for each of those draws, if the plan is exact and if it simulates.
-const PEOPLE: [usize; 2] = [512, 128];
+/// The most people in each of those draws, for each block of the chain's grain: if the plan is
+/// exact, and if it simulates.
+const PEOPLE: [usize; 2] = [256, 128];
 /// Everyone shares these sets of scores, so that noise does not pass for a difference in people.
 const SETS: usize = 16;
 
@@ -106,11 +107,18 @@ fn deviations(
     rng: &mut Stream,
 ) -> Result<DMatrix<f64>> {
     let (draws, simulates) = (sweep.chain.some_draws(DRAWS), !sweep.plan.is_exact());
-    let size = people.rows().min(PEOPLE[usize::from(simulates)]);
+    let grain = sweep.chain.grain();
+    let size = people
+        .rows()
+        .min(PEOPLE[usize::from(simulates)] * grain.blocks);
     let points = Points::new(sweep.slots(), usize::from(simulates) * SETS * DRAWS);
     let mut outcomes = DMatrix::zeros(size * draws.len(), sweep.request.worlds.len());
-    // If everyone is used, one pass loads them once for all the draws.
-    let together = if size == people.rows() { DRAWS } else { 1 };
+    // Draws share their people where loading them is slow, or everyone is used.
+    let together = if size == people.rows() {
+        DRAWS
+    } else {
+        grain.draws.div_ceil(DRAWS)
+    };
     for (batch, draws) in draws.chunks(together).enumerate() {
         let some = if size == people.rows() {
             Cow::Borrowed(people)

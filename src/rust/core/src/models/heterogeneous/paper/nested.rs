@@ -94,10 +94,16 @@ impl Nested<'_> {
             .into_iter()
             .enumerate()
         {
+            steps.build(
+                mediator,
+                draw,
+                &masks,
+                arms,
+                column(sample, Added::Mediator),
+            );
+            let [reference, exposed] = steps.levels[0];
             steps.build(outcome, draw, &masks, arms, column(sample, Added::Mediator));
             steps.apply_link(outcome);
-            let reference = mediator.predictor(draw, &masks, arms[0]);
-            let exposed = mediator.predictor(draw, &masks, arms[1]);
             let error = mediator.error_sd(draw) as f32 * error;
             for (row, person) in people.iter_mut().enumerate() {
                 person

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::forest::{Block as Rows, Forest, Setting};
+use super::forest::{Forest, Setting};
 use super::steps::Steps;
 use super::{Added, Model};
 use crate::models::chain::{Cursor, Grain, Node, Parents, People};
@@ -12,7 +12,7 @@ use crate::models::heterogeneous::{Nodes, Response, Sample};
 use crate::models::regression::families::{Conditional, Family};
 use crate::numerics::block::{Block, WIDTH};
 use crate::numerics::simd::vectorised;
-use crate::samplers::forest::hard::{Masks, BLOCK};
+use crate::samplers::forest::hard::Masks;
 use crate::samplers::forest::Bins;
 use crate::Result;
 
@@ -76,7 +76,6 @@ impl Node for Regression<'_> {
             node: *self,
             masks: None,
             error_sd: 1.0,
-            predictors: [[0.0; BLOCK]; 2],
             steps: Steps::new(),
             cuts: self.model.cuts[column(self.sample, Added::Mediator)].points(),
         })
@@ -92,9 +91,7 @@ struct Trees<'a> {
     node: Regression<'a>,
     masks: Option<Masks>,
     error_sd: f64,
-    /// The mediator's.
-    predictors: [Rows; 2],
-    /// The outcome's, which rise at the mediator's `cuts`.
+    /// The outcome's rise at the mediator's `cuts`. The mediator's own forest has one step.
     steps: Steps,
     cuts: &'a [f64],
 }
@@ -144,14 +141,8 @@ impl Cursor for Trees<'_> {
         let (forest, sample) = (self.node.forest(), self.node.sample);
         let (masks, arms) = (self.masks.as_ref().expect("there are people"), arms(sample));
         self.error_sd = forest.error_sd(draw);
-        vectorised!(if self.node.is_outcome() {
-            self.steps
-                .build(forest, draw, masks, arms, column(sample, Added::Mediator));
-        } else {
-            for (predictor, arm) in self.predictors.iter_mut().zip(arms) {
-                *predictor = forest.predictor(draw, masks, arm);
-            }
-        });
+        let mediator = column(sample, Added::Mediator);
+        vectorised!(self.steps.build(forest, draw, masks, arms, mediator));
     }
 
     fn scales(&self) -> &[f64] {
@@ -162,7 +153,7 @@ impl Cursor for Trees<'_> {
         let Parents { block, arm, .. } = parents;
         vectorised!(match which {
             0 if self.node.is_outcome() => self.at(block, arm, parents.mediator(0)),
-            0 => widen(part(&self.predictors[arm], block)),
+            0 => widen(part(&self.steps.levels[0][arm], block)),
             _ => [self.error_sd; WIDTH],
         })
     }
