@@ -1,9 +1,10 @@
 #' Effects along each path through ordered mediators
 #'
 #' Fits a Bayesian regression for each mediator and for the outcome, and splits the exposure's
-#' total effect into the paths by g-computation. With two Gaussian mediators it is the method of
-#' Gao and Albert (2019); any mediator and the outcome may also be two-valued, ordinal or a count,
-#' and the outcome a survival time.
+#' total effect into the paths by g-computation. By default the regressions bend where the data
+#' ask, and the intervals do not assume the errors. With two Gaussian mediators and
+#' `model = "linear"` it is the method of Gao and Albert (2019). Any mediator and the outcome may
+#' also be two-valued, ordinal or a count, and the outcome a survival time.
 #'
 #' The effects are causal if the covariates include every common cause of any two of the exposure,
 #' the mediators and the outcome, and the exposure affects none of them.
@@ -19,7 +20,8 @@
 #' @param formulas A list of two-sided formulas, each replacing the default model of the variable
 #'   on its left. By default a variable depends on the exposure, the earlier mediators, the
 #'   exposure's interaction with each of them, and the covariates; a `.` on the right stands for
-#'   that. Terms such as `log()`, `poly()`, `splines::ns()` and `offset()` are recomputed for
+#'   that, with the curves and products of `model`.
+#'   Terms such as `log()`, `poly()`, `splines::ns()` and `offset()` are recomputed for
 #'   counterfactual values. A term may multiply a function of one mediator by anything.
 #' @param family One family for all models, or a list named by variable: `"gaussian"`,
 #'   `"logistic"`, `"probit"`, `"ordinal"`, `"poisson"`, `"negative_binomial"`, `"hurdle"` or
@@ -34,6 +36,11 @@
 #'   data's units: normal with variance 1,000, inverse-gamma(0.001, 0.001) and
 #'   inverse-Wishart(2, 2I).
 #' @param ... Must be empty: later arguments are given by name.
+#' @param model `"adaptive"` lets each default model add curves and products, shrunk towards zero;
+#'   integrates each mediator over the errors that its residuals show; and calibrates the intervals,
+#'   so that they hold under unequal variances and overdispersion. A formula without a `.` gets no
+#'   further terms, and the fit warns if one that it lacks would move an effect. `"linear"` is the
+#'   plain regressions with their own posterior, which `prior = "published"` and `prior_only` imply.
 #' @param dag A causal diagram, as [dag_bayes_logit()] takes it. The fit then warns of whatever in
 #'   it would break identification, such as a confounder that is left out or that the exposure
 #'   affects, and [check_dag()] and `summary()` test it against the data.
@@ -61,9 +68,9 @@
 #' @export
 bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = NULL,
                               formulas = NULL, family = NULL, contrast = NULL, prior = NULL, ...,
-                              dag = NULL, horizon = NULL, measure = c("survival", "rmst"),
-                              chains = 4, iter = 2000, warmup = NULL, prior_only = FALSE,
-                              seed = NULL, cores = NULL) {
+                              model = c("adaptive", "linear"), dag = NULL, horizon = NULL,
+                              measure = c("survival", "rmst"), chains = 4, iter = 2000,
+                              warmup = NULL, prior_only = FALSE, seed = NULL, cores = NULL) {
   check_dots_empty(...)
   check_given(c("data", "exposure", "mediators", "outcome"))
   if (is_imputed(data)) {
@@ -72,6 +79,7 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
   check_mediator_count(mediators)
   check_column_names(covariates, "covariates")
   sampler <- regression_sampler(chains, iter, warmup, seed, prior_only)
+  model <- resolve_model(model, prior, prior_only)
   prior <- resolve_prior(prior, published = dental_priors())
 
   check_data_frame(data)
@@ -86,6 +94,7 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
   added <- confounder_terms(formulas, named, c(exposure, mediators, outcome))
   adjusted <- c(covariates, added$terms)
   defaults <- ordered_formulas(exposure, mediators, outcome, adjusted, added$scope)
+  written <- written_responses(formulas)
   formulas <- model_formulas(defaults, formulas)
   dag <- if (!is.null(dag)) with_columns(read_dag(dag), data)
   doubts <- if (!is.null(dag)) {
@@ -94,7 +103,7 @@ bayes_med_ordered <- function(data, exposure, mediators, outcome, covariates = N
   fit_regressions(
     "throughline_ordered", sample, variables,
     contrast = resolve_contrast(sample, exposure, contrast),
-    formulas = formulas, family = family, prior = prior,
+    formulas = formulas, family = family, prior = prior, model = model, written = written,
     sampler = sampler, cores = cores, standardize = FALSE, doubts = doubts, dag = dag,
     survival = resolve_survival(sample, outcome, horizon, measure)
   )

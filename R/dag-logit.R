@@ -21,9 +21,10 @@
 #' @param effect `"total"` or `"direct"`.
 #' @param adjust The names of the variables to adjust for, mediators included, or `character()` for
 #'   none. It is an error if they do not identify the effect. By default, the first of
-#'   [adjustment_sets()].
+#'   [adjustment_sets()]. `"efficient"` takes the valid set that should give the narrowest interval.
 #' @param formulas A list of two-sided formulas, each replacing the default model of the outcome or
-#'   of a mediator. The defaults have main effects only; a `.` on the right stands for them. The
+#'   of a mediator. The defaults have main effects, with the curves and products of `model`; a `.`
+#'   on the right stands for them. The
 #'   variables in the outcome's formula are checked as `adjust` is.
 #' @param prior `NULL` for weakly informative priors that follow the data's scale, the result of
 #'   [priors()], or `"published"` for those of CLRtools' vignette: normal with SD 0.7 for every
@@ -49,8 +50,9 @@
 #' @export
 dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "direct"),
                             adjust = NULL, formulas = NULL, contrast = NULL, prior = NULL,
-                            standardize = TRUE, ..., family = NULL, chains = 4, iter = 2000,
-                            warmup = NULL, prior_only = FALSE, seed = NULL, cores = NULL) {
+                            standardize = TRUE, ..., model = c("adaptive", "linear"), family = NULL,
+                            chains = 4, iter = 2000, warmup = NULL, prior_only = FALSE,
+                            seed = NULL, cores = NULL) {
   check_dots_empty(...)
   check_given(c("data", "dag", "exposure", "outcome"))
   if (is_imputed(data)) {
@@ -59,6 +61,7 @@ dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "d
   effect <- check_choice(effect, "effect", c("total", "direct"))
   check_flag(standardize, "standardize")
   check_column_names(adjust, "adjusted variables")
+  model <- resolve_model(model, prior, prior_only)
   prior <- resolve_prior(prior, published = vignette_priors())
   sampler <- regression_sampler(chains, iter, warmup, seed, prior_only)
 
@@ -76,8 +79,9 @@ dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "d
   }
   fit_regressions(
     "throughline_dag", sample, variables, resolve_contrast(sample, variables$exposure, contrast),
-    plan$formulas, mediator_families(family, plan), prior, sampler, cores, standardize,
-    doubts = plan$doubts, dag = dag, adjustment = plan$adjustment,
+    plan$formulas, mediator_families(family, plan), prior, sampler, cores, model,
+    written_responses(formulas), standardize, doubts = plan$doubts, dag = dag,
+    adjustment = plan$adjustment,
     effect_name = if (is_controlled) "CDE"
   )
 }

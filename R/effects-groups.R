@@ -130,24 +130,12 @@ compare_groups <- function(draws, labels, scale) {
   c(stats::setNames(draws, labels), contrasts)
 }
 
-# A regression lets an effect vary with a covariate only through the terms that it was given, and
-# without one the narrow interval of a difference is an assumption, not a finding.
+# Why differences between the groups of a covariate may say nothing of its moderation.
 moderation_doubts <- function(fit, name) {
-  if (!fitted_by(fit, "throughline_regression")) {
-    return(NULL)
-  }
-  causes <- c(fit$variables$exposure, fit$variables$mediators)
-  terms <- unlist(lapply(any_completed(fit)$models, function(model) {
-    attr(stats::terms(model$formula, allowDotAsName = TRUE), "term.labels")
-  }))
-  moderates <- function(term) {
-    used <- all.vars(str2lang(term))
-    name %in% used && any(causes %in% used)
-  }
-  if (!any(vapply(terms, moderates, NA))) {
-    doubt("moderation", c(
-      "No model has an interaction of {.var {name}} with the exposure or a mediator, so these",
-      "differences cannot show whether it moderates the effects. Add one in {.arg formulas}."
-    ))
-  }
+  UseMethod("moderation_doubts", any_completed(fit))
+}
+
+#' @export
+moderation_doubts.throughline_fit <- function(fit, name) {
+  NULL
 }

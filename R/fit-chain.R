@@ -13,6 +13,7 @@ gformula_budget <- 1e6
 # fixed            the mediator's value `at`, as its own model codes it
 # origins          optional: for each node, any `values` by person that it measures its own from
 # budget           the most evaluations to spend on each draw of an average
+# draw_noise       optional: as in `run_chain()`
 core_chain <- function(fit, data, contrast, at) {
   UseMethod("core_chain")
 }
@@ -30,11 +31,12 @@ all_draws <- function(fit) {
 run_chain <- function(task, fit, worlds, input, data = fit$sample$data, draws = all_draws(fit),
                       contrast = fit$contrast, at = NULL,
                       correlation = fit$cross_world$correlation[draws], budget = NULL,
-                      draw_noise = 0.033, seed = fit$sampler$seed, cores = fit[["cores"]]) {
+                      draw_noise = NULL, seed = fit$sampler$seed, cores = fit[["cores"]]) {
   chain <- core_chain(fit, data, contrast, at)
   chain$budget <- (budget %||% chain$budget) * length(all_draws(fit)) / length(draws)
+  chain$draw_noise <- draw_noise %||% chain$draw_noise %||% 0.033
   input <- c(chain, input, list(
-    worlds = core_worlds(worlds, chain$fixed), draws = draws - 1, draw_noise = draw_noise,
+    worlds = core_worlds(worlds, chain$fixed), draws = draws - 1,
     correlations = rep_len(if (isTRUE(fit$cross_world$matters)) correlation else 0, length(draws))
   ))
   list(value = run_core(task, input, seed, cores, "Computing effects"), chain = chain)
@@ -91,7 +93,7 @@ read_means <- function(means, chain, labels, order) {
 }
 
 simulation_doubt <- function(error) {
-  if (isTRUE(error > 0.05)) {
+  if (isTRUE(error > 0.15)) {
     list(doubt("simulation", c(
       "The mediators had to be simulated, which adds noise of up to",
       "{round(100 * error)}% of an effect's posterior SD. Smoother terms or fewer",

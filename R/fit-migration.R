@@ -13,6 +13,9 @@ migrate_fit <- function(fit) {
 # Each takes one completed fit of format 1 and returns it, in turn. The last needs the models to be
 # in the present format.
 format_1_steps <- list(
+  plain_models = function(fit) {
+    if (inherits(fit, "throughline_regression")) replace(fit, "model", "linear") else fit
+  },
   # Format 1 kept the number of trees only if the user gave it.
   forest_sizes = function(fit) {
     if (inherits(fit, "throughline_hmbart")) {

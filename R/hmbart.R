@@ -135,7 +135,7 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
     c(paste0("throughline_hmbart_", settings$method), "throughline_hmbart"),
     variables, sample, contrast, sampler, means$draws, means$population,
     doubts = c(
-      doubts, model$doubts, overlap_doubts(coding, people, propensity),
+      doubts, model$doubts, overlap_doubts(coding, in_units(propensity, coding$scales$exposure)),
       support_doubts(coding, model)
     ),
     dag = dag,

@@ -2,7 +2,7 @@
 # polynomial where they are one, and otherwise a table.
 
 table_points <- 20001
-highest_degree <- 6
+curve_points <- 4001
 
 # Evenly spaced `points` in the units of the mediator's own model, and the data's `column` there.
 # The grid passes through `at`, so that a fixed mediator needs no interpolation.
@@ -86,14 +86,38 @@ mediator_bases <- function(design, which, mediator, sample, at) {
   is_number_itself <- is.name(piece$expression) && is.null(piece$levels) &&
     family_traits(mediator)$values %in% c("numbers", "counts")
   if (is_number_itself) {
-    return(list(list(polynomial = c(mediator$centre, mediator$scale))))
+    line <- list(polynomial = c(mediator$centre, mediator$scale))
+    curves <- if (length(which) > 1) curve_bases(design, which[-1], mediator, sample, at)
+    return(c(list(line), curves))
   }
   grid <- mediator_grid(mediator, piece, sample, at)
   data <- stats::setNames(list2DF(list(grid$column)), piece$uses)
   lapply(factor_values(design, data, which), as_basis, grid$points)
 }
 
-as_basis <- function(values, points) {
+# The added curves are smooth and defined everywhere, so a plain grid will do.
+curve_bases <- function(design, which, mediator, sample, at) {
+  column <- sample$data[[mediator$response]]
+  grid <- if (family_traits(mediator)$values == "counts") {
+    top <- max(10 * max(column) + 100, at)
+    seq(0, top, by = ceiling(top / 1e5))
+  } else {
+    limits <- range(range(column) + c(-4, 4) * stats::sd(column), at)
+    seq(limits[1], limits[2], length.out = curve_points)
+  }
+  at_values <- function(values) {
+    factor_values(design, stats::setNames(list2DF(list(values)), mediator$response), which)
+  }
+  # No data hold a curve between two values that many rows share, so there it is straight.
+  seen <- unique(evenly_spread(column, 5000))
+  is_inner <- grid > min(seen) & grid < max(seen) & length(seen) < min(length(column), 5000) / 4
+  Map(function(values, known) {
+    values[is_inner] <- stats::approx(seen, known, grid[is_inner])$y
+    as_basis(values, (grid - mediator$centre) / mediator$scale, 2)
+  }, at_values(grid), at_values(seen))
+}
+
+as_basis <- function(values, points, highest_degree = 6) {
   reach <- max(abs(points))
   for (degree in seq_len(max(min(highest_degree, length(points) - 2), 1))) {
     nodes <- round(seq(1, length(points), length.out = degree + 1))

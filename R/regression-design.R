@@ -7,6 +7,8 @@
 # terms    each column's term, as the formula has it
 # offsets  the factors of each offset
 # uncentred  whether each column has a factor that could not be centred
+# added    how many last columns are no terms of the formula. A factor that `is_added` for them may
+#          be a `curve` of a number, from that number's element of `curves`.
 
 most_coefficients <- 500
 
@@ -117,9 +119,20 @@ factor_values <- function(design, data, which = seq_along(design$factors), read 
   factors <- design$factors[which]
   keys <- unique(vapply(factors, `[[`, "", "piece"))
   values <- lapply(design$pieces[keys], read, data)
+  value_of <- function(factor) values[[factor$piece]][[factor$column]]
+  bent <- Filter(function(factor) !is.null(factor$curve), factors)
+  names(bent) <- vapply(bent, `[[`, "", "line")
+  curves <- lapply(bent[!duplicated(names(bent))], function(factor) {
+    run_core("curve_values", list(curves = design$curves[[factor$line]], values = value_of(factor)))
+  })
   lapply(factors, function(factor) {
-    value <- values[[factor$piece]][[factor$column]]
-    if (is.null(factor$coding)) value else factor$coding[value]
+    if (!is.null(factor$curve)) {
+      curves[[factor$line]][, factor$curve]
+    } else if (is.null(factor$coding)) {
+      value_of(factor)
+    } else {
+      factor$coding[value_of(factor)]
+    }
   })
 }
 
@@ -168,6 +181,56 @@ drop_columns <- function(design, dropped, data) {
   standardise_design(design, data)
 }
 
+# Each of `added` has its `factors` and, for each of them, one of its `curves` or else zero.
+# `curves` has those of each factor in `lines`.
+add_columns <- function(design, added, lines, curves) {
+  factor_of <- function(index, curve) {
+    if (curve == 0) {
+      return(index)
+    }
+    line <- design$factors[[index]]
+    key <- paste(line$key, "$ curve", curve)
+    design$curves[[line$key]] <<- curves[[match(index, lines)]]
+    own <- list(
+      key = key, line = line$key, curve = curve, centre = 0, scale = 1, origin = 0, is_added = TRUE
+    )
+    design$factors[[key]] <<- replace(line, names(own), own)
+    match(key, names(design$factors))
+  }
+  columns <- lapply(added, function(column) {
+    unlist(Map(factor_of, column$factors, column$curves), use.names = FALSE)
+  })
+  names(columns) <- sprintf("(added %d)", seq_along(columns))
+  design$columns <- c(design$columns, columns)
+  design$added <- length(columns)
+  design
+}
+
+n_added <- function(design) {
+  design[["added"]] %||% 0
+}
+
+# The design of the formula alone.
+plain_design <- function(design) {
+  if (!is.null(design[["added"]])) {
+    design$columns <- design$columns[seq_len(length(design$columns) - design$added)]
+    design$factors <- Filter(function(factor) is.null(factor$is_added), design$factors)
+    design[c("added", "curves")] <- NULL
+  }
+  design
+}
+
+# Whether a factor is a coding of categories, or has two values.
+is_categorical <- function(factor) {
+  !is.null(factor$coding) || factor$origin != factor$centre
+}
+
+# The formula's columns that hold one of these variables, and nothing else.
+columns_of <- function(design, variables) {
+  is_own <- function(uses) length(uses) == 1 && uses %in% variables
+  which(vapply(column_uses(plain_design(design)), is_own, NA, USE.NAMES = FALSE))
+}
+
 factor_field <- function(design, name) {
   vapply(design$factors, `[[`, 0, name, USE.NAMES = FALSE)
 }
@@ -205,6 +268,25 @@ coefficient_map <- function(design, standardized) {
 # The sum of the offsets, or `NULL` if there is none. `values` are those of all factors.
 offset_values <- function(design, values) {
   Reduce(`+`, lapply(design$offsets, function(offset) Reduce(`*`, values[offset])))
+}
+
+# Rows x `which` columns, as the samplers see them.
+column_values <- function(design, data, which) {
+  used <- unique(unlist(design$columns[which]))
+  standardise <- function(values, factor) (values - factor$centre) / factor$scale
+  values <- vector("list", length(design$factors))
+  values[used] <- Map(standardise, factor_values(design, data, used), design$factors[used])
+  product <- function(column) Reduce(`*`, values[column], rep(1, nrow(data)))
+  matrix(vapply(design$columns[which], product, numeric(nrow(data))), nrow(data))
+}
+
+# The rows of `data` as the core reads them.
+core_columns <- function(design, data) {
+  factors <- Map(
+    function(factor, values) list(values = values, centre = factor$centre, scale = factor$scale),
+    design$factors, factor_values(design, data)
+  )
+  list(rows = nrow(data), factors = factors, columns = zero_based(design$columns))
 }
 
 zero_based <- function(columns) {

@@ -10,35 +10,9 @@ regression_doubts <- function(fit) {
   )
   by_model <- lapply(unname(fit$models), \(model) lapply(checks, \(check) check(model, fit)))
   unlist(c(
-    by_model, small_cell_doubt(fit), arm_overlap_doubt(fit), explosion_doubt(fit),
+    by_model, small_cell_doubt(fit), list(regression_overlap_doubts(fit)), explosion_doubt(fit),
     simulation_doubt(fit$simulation_error)
   ))
-}
-
-check_residual_variation <- function(model, has_variation) {
-  if (!has_variation) {
-    stop_input(c(
-      "{.var {model$response}} is an exact function of its predictors, so it cannot be modelled.",
-      i = "Leave out the columns that it was computed from or, if there are few rows, some terms."
-    ))
-  }
-}
-
-# A cause that has no column of its own left has no effect to estimate.
-check_identified <- function(model, uses, dropped, causes, n_rows) {
-  alone <- function(columns) unlist(Filter(function(names) length(names) == 1, columns))
-  lost <- setdiff(intersect(alone(uses[dropped]), causes), alone(uses[-dropped]))
-  if (length(lost) > 0) {
-    stop_input(c(
-      "{.var {lost[1]}} is an exact function of other predictors of {.var {model$response}}, so its
-       effect cannot be told from theirs.",
-      i = if (length(uses) >= n_rows) {
-        "The model has {length(uses)} coefficients and only {n_rows} rows."
-      } else {
-        "Leave out any column that repeats it, or that it was computed from."
-      }
-    ))
-  }
 }
 
 aliased_terms <- function(model, fit, causal) {
@@ -71,7 +45,7 @@ aliased_doubt <- function(model, fit) {
 }
 
 separation_doubt <- function(model, fit) {
-  drift <- abs(model$drift %||% 0)
+  drift <- abs(model$drift[coefficient_rows(model)] %||% 0)
   if (max(drift) > 0.02) {
     terms <- rownames(coefficient_units(model, TRUE)$map)[drift > 0.2 * max(drift)]
     is_intercept <- endsWith(terms, "(Intercept)")
@@ -100,7 +74,7 @@ determined_doubt <- function(model, fit) {
     return(NULL)
   }
   rows <- vapply(model$groups, `[`, 0, 1)
-  left <- sum(rows * model$least_squares$sd^2) / max(sum(rows) - n_coefficients(model), 1)
+  left <- sum(rows * model$least_squares$sd^2) / max(sum(rows) - length(coefficient_rows(model)), 1)
   if (left < least_own_variation) {
     determined_words(model$response, unique(unlist(column_uses(model$design))), left)
   }
@@ -116,12 +90,12 @@ determined_words <- function(mediator, causes, left) {
   ))
 }
 
-# A Gaussian mediator can take any value, but a term such as its log cannot follow it there.
+# Normal errors can take a mediator anywhere, but a term such as its log cannot follow it there.
 domain_doubt <- function(model, fit) {
   pieces <- Filter(function(piece) is.call(piece$expression), model$design$pieces)
   lapply(unname(pieces), function(piece) {
     mediator <- fit$models[[piece$uses[1]]]
-    if (is.null(mediator) || mediator$family$name != "gaussian") {
+    if (is.null(mediator) || mediator$family$name != "gaussian" || is_adaptive(fit)) {
       return(NULL)
     }
     limits <- range(mediator_grid(mediator, piece, fit$sample)$points)
@@ -137,72 +111,12 @@ domain_doubt <- function(model, fit) {
   })
 }
 
-fewest_in_cell <- 10
-
-# The rows in each arm with each value of a discrete `column`; `NULL` if either is continuous.
-arm_counts <- function(fit, name) {
-  column <- fit$sample$data[[name]]
-  values <- if (is.factor(column)) levels(column) else fit$sample$pairs[[name]]
-  if (fit$contrast$kind != "levels" || is.null(values)) {
-    return(NULL)
-  }
-  codes <- as_codes(fit$sample, name) + 1
-  arms <- c(fit$contrast$reference, fit$contrast$exposed)
-  exposure <- fit$sample$data[[fit$variables$exposure]]
-  counts <- lapply(arms, function(arm) tabulate(codes[exposure == arm], length(values)))
-  matrix(unlist(counts), length(values), dimnames = list(values, arms))
-}
-
 small_cell_doubt <- function(fit) {
   exposure <- fit$variables$exposure
   uses <- unlist(lapply(fit$models, \(model) c(column_uses(model$design), model$aliased)), FALSE)
   lapply(fit$variables$mediators, function(mediator) {
     interacts <- any(vapply(uses, function(names) all(c(exposure, mediator) %in% names), NA))
     if (interacts) thin_cell_doubt(fit, mediator)
-  })
-}
-
-thin_cell_doubt <- function(fit, mediator) {
-  counts <- arm_counts(fit, mediator)
-  if (any(counts < fewest_in_cell)) {
-    cell <- arrayInd(which.min(counts), dim(counts))
-    doubt("small_cell", c(
-      if (min(counts) == 0) "No row has" else "Only {min(counts)} row{?s} {?has/have}",
-      "{fit$variables$exposure} =",
-      "{colnames(counts)[cell[2]]} and {mediator} = {rownames(counts)[cell[1]]}, so their",
-      "interaction, and the split of the effect between the paths, rest on little data."
-    ))
-  }
-}
-
-# Arms that the covariates nearly separate, or a category that lacks an arm beyond chance.
-arm_overlap_doubt <- function(fit) {
-  exposure <- fit$variables$exposure
-  model <- fit$models[[1]]
-  uses <- column_uses(model$design)
-  is_covariate <- !vapply(uses, function(names) exposure %in% names, NA)
-  own <- which(vapply(uses, identical, NA, exposure))
-  if (length(own) == 1 && sum(is_covariate) > 1) {
-    root <- cross_product_root(model)
-    left <- sum(qr.resid(qr(root[, which(is_covariate)]), root[, own])^2) / sum(root[, own]^2)
-    left <- left * (nrow(fit$sample$data) - 1) / max(nrow(fit$sample$data) - sum(is_covariate), 1)
-    if (left < if (fit$contrast$kind == "levels") 0.4 else 0.05) {
-      return(list(doubt("overlap", c(
-        "The covariates explain {round(100 * (1 - left))}% of the variation in {.var {exposure}},",
-        "so few comparable people differ in it and the effects rest on extrapolation."
-      ))))
-    }
-  }
-  lapply(fit$variables$covariates, function(covariate) {
-    counts <- arm_counts(fit, covariate) %||% matrix(1)
-    expected <- outer(rowSums(counts), colSums(counts)) / sum(counts)
-    empty <- which(counts == 0 & expected >= fewest_in_cell, arr.ind = TRUE)
-    if (nrow(empty) > 0) {
-      doubt("overlap", c(
-        "Nobody with {covariate} = {rownames(counts)[empty[1, 1]]} has {exposure} =",
-        "{colnames(counts)[empty[1, 2]]}, so the effects for these people rest on extrapolation."
-      ))
-    }
   })
 }
 
@@ -217,5 +131,22 @@ explosion_doubt <- function(fit) {
       "because its log link magnifies a mediator's tail. The effects are not reliable: let the",
       "mediator enter by a slower term, such as {.code log(m + 1)}."
     )))
+  }
+}
+
+# A regression lets an effect vary with a covariate only through its terms, and without one the
+# narrow interval of a difference is an assumption, not a finding.
+#' @export
+moderation_doubts.throughline_regression <- function(fit, name) {
+  fit <- any_completed(fit)
+  causes <- c(fit$variables$exposure, fit$variables$mediators)
+  uses <- unlist(lapply(fit$models, \(model) column_uses(model$design)), FALSE)
+  if (!any(vapply(uses, function(names) name %in% names && any(causes %in% names), NA))) {
+    doubt("moderation", c(
+      "No model has an interaction of {.var {name}} with the exposure or a mediator,",
+      if (length(adapting_models(fit)) > 0) "as the data did not ask for one,",
+      "so these differences cannot show whether it moderates the effects.",
+      "Add one in {.arg formulas}."
+    ))
   }
 }

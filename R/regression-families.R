@@ -5,6 +5,8 @@
 # typical   the intercepts and then the scales of a model without predictors, given the response
 #           as `core_response()` codes it and the mean of `exp(offset)`
 # parts     the prefix of each linear predictor's terms
+# link      words for the first linear predictor, unless it is the mean
+# latent_sd the SD of its error on that scale, in which shrunk terms are sized; 1 unless given
 # scale     the name of its positive parameters
 regression_families <- list(
   gaussian = list(
@@ -12,15 +14,16 @@ regression_families <- list(
     typical = function(observed, exposure) c(0, 1)
   ),
   logistic = list(
-    label = "logistic", values = "binary",
+    label = "logistic", values = "binary", latent_sd = 1.8, link = "log odds of",
     typical = function(observed, exposure) stats::qlogis(mean(observed$response)) - log(exposure)
   ),
   probit = list(
-    label = "probit", values = "binary",
+    label = "probit", values = "binary", link = "probit of",
     typical = function(observed, exposure) stats::qnorm(mean(observed$response)) - log(exposure)
   ),
   ordinal = list(
-    label = "ordinal (proportional odds)", values = "levels", scale = "gap",
+    label = "ordinal (proportional odds)", values = "levels", scale = "gap", latent_sd = 1.8,
+    link = "log odds of higher",
     typical = function(observed, exposure) {
       below <- cumsum(tabulate(observed$response + 1)) / length(observed$response)
       cutpoints <- stats::qlogis(below[-length(below)])
@@ -28,23 +31,23 @@ regression_families <- list(
     }
   ),
   poisson = list(
-    label = "Poisson", values = "counts",
+    label = "Poisson", values = "counts", link = "log of mean",
     typical = function(observed, exposure) log(mean(observed$response) / exposure)
   ),
   negative_binomial = list(
-    label = "negative binomial", values = "counts", scale = "dispersion",
+    label = "negative binomial", values = "counts", scale = "dispersion", link = "log of mean",
     typical = function(observed, exposure) c(log(mean(observed$response) / exposure), 0.5)
   ),
   hurdle = list(
     label = "hurdle negative binomial", values = "counts", scale = "dispersion",
-    parts = c("count_", "zero_"),
+    parts = c("count_", "zero_"), link = "log count of",
     typical = function(observed, exposure) {
       any <- observed$response > 0
       c(log(mean(observed$response[any]) / exposure), stats::qlogis(mean(any)), 0.5)
     }
   ),
   weibull = list(
-    label = "Weibull", values = "times", scale = "scale",
+    label = "Weibull", values = "times", scale = "scale", link = "log time of",
     typical = function(observed, exposure) {
       c(log(sum(observed$response) / sum(observed$flag) / exposure), 1)
     }
@@ -123,15 +126,13 @@ new_family <- function(name, sample, response, survival) {
       }
     ))
   }
-  switch(name,
-    gaussian = list(name = name, by_arm = FALSE),
-    ordinal = list(
-      name = name,
-      scores = if (is.factor(column)) as.double(seq_len(nlevels(column))) else sort(unique(column))
-    ),
-    weibull = c(list(name = name), survival),
-    list(name = name)
+  settings <- list(
+    numbers = list(by_arm = FALSE), times = survival,
+    levels = if (name == "ordinal") {
+      list(scores = sort(unique(as.double(column))))
+    }
   )
+  c(list(name = name), settings[[regression_families[[name]]$values]])
 }
 
 most_ordinal_levels <- 50
@@ -150,7 +151,9 @@ range_problem <- function(name, column, two_valued) {
       paste("it has more than", most_ordinal_levels, "values")
     },
     counts = count_problem(name, if (is.factor(column)) 0:1 else column),
-    times = survival_problem(unclass(column))
+    times = survival_problem(unclass(column)),
+    numbers = NULL,
+    stop_unknown(values)
   )
 }
 

@@ -2,7 +2,22 @@
 
 #' @export
 check_models.throughline_regression <- function(fit) {
-  check_regressions(fit)
+  is_whole <- function(model) {
+    ncol(model$draws) == nrow(fit$means) && nrow(model$draws) >= n_coefficients(model) &&
+      length(model$design$columns) > 0 && is_number(model$centre) && is_number(model$scale) &&
+      !is.null(family_traits(model))
+  }
+  intact <- tryCatch(
+    identical(names(fit$models), c(fit$variables$mediators, fit$variables$outcome)) &&
+      all(vapply(fit$models, is_whole, NA)) && rlang::is_bool(fit$standardize),
+    error = isTRUE
+  )
+  if (!isTRUE(intact)) {
+    stop_throughline(c(
+      "This fit is damaged: its {.field models} field is missing or altered.",
+      i = "Fit it again."
+    ), "throughline_error_fit")
+  }
 }
 
 # The fit with its averages over the people and over their population. It may have no class yet.
@@ -23,7 +38,8 @@ core_chain.throughline_regression <- function(fit, data, contrast, at) {
   people <- unlist(lapply(unlist(unname(sources), FALSE, FALSE), `[[`, "columns"), FALSE)
   people <- people[!duplicated(names(people))]
   outcome <- outcome_model(fit)
-  models <- c(lapply(fit$models[fit$variables$mediators], scored_by_code), list(outcome))
+  mediators <- lapply(fit$models[fit$variables$mediators], integrated_model, fit$variables)
+  models <- c(lapply(mediators, scored_by_code), list(outcome))
   range <- outcome_range(outcome, fit$sample)
   list(
     kind = "linear", rows = nrow(data), people = as.list(people),
@@ -31,9 +47,32 @@ core_chain.throughline_regression <- function(fit, data, contrast, at) {
     centre = outcome$centre, scale = outcome$scale, lowest = range[[1]], highest = range[[2]],
     tolerance = 3e-5 * range[["spread"]],
     fixed = if (!is.null(at)) fixed_value(fit$models[[1]], fit$sample, at),
+    # This widens an interval by 0.5%, and spares a fit with curves most of its time.
+    draw_noise = if (is_adaptive(fit)) 0.1,
     # The spread of draws from the prior hides far more error.
     budget = gformula_budget / if (fit$sampler$prior_only) 20 else 1
   )
+}
+
+regression_outcome_scale <- function(fit) {
+  model <- outcome_model(fit)
+  column <- fit$sample$data[[model$response]]
+  is_coded <- is.factor(column) || family_traits(model)$values == "binary" ||
+    identical(fit$sample$pairs[[model$response]], c(0, 1))
+  if (model$family$name == "weibull") {
+    survival_words(model$family)
+  } else if (model$family$name == "ordinal" && is.factor(column)) {
+    sprintf("mean level (1 to %d)", nlevels(column))
+  } else if (is_coded) {
+    "risk"
+  } else {
+    "mean"
+  }
+}
+
+survival_words <- function(family) {
+  words <- c(survival = "chance of survival to time", rmst = "restricted mean survival time to")
+  paste(words[[family$measure]], format_in_units(family$horizon, family[["unit"]]))
 }
 
 # A value of a mediator, as its own model codes it.

@@ -5,9 +5,11 @@
 # family         from `new_family()`
 # aliased        the terms that were left out as redundant
 # typical        the intercepts and scales of the model without predictors
-# groups         the cross products of the columns and the response: in all rows, or in each arm
-# least_squares  of a Gaussian model: the `coefficients`, and the residual `sd` in each group
+# groups         the cross products of the plain columns and the response: in all rows, or each arm
+# least_squares  the `coefficients`, and the residual `sd` in each group
+# shrunk         see `R/regression-adaptive.R`
 # draws          a column for each draw: coefficients as the design scales them, then the scales
+# own_draws      the same before calibration, if there was any: see `R/regression-errors.R` too
 # transitions    what NUTS reports of each draw
 
 # `frame` holds the fit's `sample`, `variables` and `contrast`.
@@ -32,9 +34,17 @@ specify_model <- function(formula, family, frame) {
   exposure <- if (is.null(offset) || family$name == "gaussian") 1 else mean(exp(offset))
   model$typical <- family_traits(model)$typical(core_response(model, frame, data), exposure)
   if (family$name == "gaussian") {
-    model$least_squares <- least_squares(model)
+    check_error_variances(model)
   }
   model
+}
+
+# Whether each of two arms has errors of its own.
+has_arms <- function(model, frame) {
+  exposure <- frame$variables$exposure
+  is_learned <- identical(frame[["model"]], "adaptive") && model$family$name == "gaussian" &&
+    !is.null(frame$sample$levels[[exposure]]) && length(columns_of(model$design, exposure)) > 0
+  is_learned || isTRUE(model$family$by_arm)
 }
 
 core_response <- function(model, frame, data) {
@@ -42,7 +52,7 @@ core_response <- function(model, frame, data) {
   codes <- response_codes(model, frame$sample, column)
   flag <- if (inherits(column, "Surv")) {
     unclass(column)[, "status"]
-  } else if (isTRUE(model$family$by_arm)) {
+  } else if (has_arms(model, frame)) {
     as.double(data[[frame$variables$exposure]] == frame$contrast$exposed)
   }
   list(response = (codes - model$centre) / model$scale, flag = flag)
@@ -50,110 +60,108 @@ core_response <- function(model, frame, data) {
 
 # The rows of `data` as the core reads them, with the response if `data` has it.
 core_design <- function(model, frame, data) {
-  values <- factor_values(model$design, data)
-  offset <- offset_values(model$design, values)
-  factors <- Map(
-    function(factor, values) list(values = values, centre = factor$centre, scale = factor$scale),
-    model$design$factors, values
-  )
-  c(
-    list(
-      rows = nrow(data), factors = factors, columns = zero_based(model$design$columns),
-      offset = if (!is.null(offset)) offset / model$scale
-    ),
-    core_response(model, frame, data)
-  )
+  design <- core_columns(model$design, data)
+  offset <- offset_values(model$design, lapply(design$factors, `[[`, "values"))
+  design$offset <- if (!is.null(offset)) offset / model$scale
+  c(design, core_response(model, frame, data))
 }
 
-with_cross_products <- function(model, frame) {
+# Covariates come first, so that a cause that they determine is the one found out.
+column_order <- function(design, variables) {
+  causes <- c(variables$exposure, variables$mediators)
+  is_causal <- vapply(column_uses(design), function(names) any(names %in% causes), NA)
+  order(is_causal, lengths(design$columns))
+}
+
+with_least_squares <- function(model, frame) {
   design <- core_design(model, frame, frame$sample$data)
   by_arm <- isTRUE(model$family$by_arm)
-  design$flag <- if (by_arm) design$flag
-  groups <- run_core("cross_products", list(design = design, groups = if (by_arm) 0:1 else 0))
-  replace(model, "groups", list(groups))
+  model$groups <- run_core("cross_products", list(design = design, by_arm = by_arm))
+  input <- list(
+    groups = lapply(model$groups, function(group) list(cross_products = group)),
+    order = column_order(model$design, frame$variables) - 1
+  )
+  fit <- run_core("least_squares", input)
+  model$least_squares <- list(
+    coefficients = fit$coefficients, sd = sqrt(pmax(fit$variances, 0)),
+    redundant = fit$redundant + 1
+  )
+  model
 }
 
 without_aliased <- function(model, frame) {
-  model <- with_cross_products(model, frame)
-  causes <- c(frame$variables$exposure, frame$variables$mediators)
-  uses <- column_uses(model$design)
-  # Covariates come first, so that a cause that they determine is the one found out.
-  is_causal <- vapply(uses, function(names) any(names %in% causes), NA)
-  order <- order(is_causal, lengths(model$design$columns))
-  decomposition <- qr(cross_product_root(model)[, order, drop = FALSE], tol = 1e-5)
-  dropped <- order[decomposition$pivot[-seq_len(decomposition$rank)]]
+  model <- with_least_squares(model, frame)
+  dropped <- model$least_squares$redundant
   if (length(dropped) == 0) {
     return(model)
   }
+  uses <- column_uses(model$design)
+  causes <- c(frame$variables$exposure, frame$variables$mediators)
   check_identified(model, uses, dropped, causes, nrow(frame$sample$data))
   model$aliased <- uses[dropped]
   model$design <- drop_columns(model$design, dropped, frame$sample$data)
-  with_cross_products(model, frame)
+  with_least_squares(model, frame)
 }
 
-# A small matrix with the same cross products as the columns and the response, so that it can
-# stand in for them in least squares.
-cross_product_root <- function(model) {
-  products <- Reduce(`+`, model$groups)
-  norms <- sqrt(diag(products))
-  inverse <- ifelse(norms > 0, 1 / norms, 0)
-  parts <- eigen(products * outer(inverse, inverse), symmetric = TRUE)
-  sqrt(pmax(parts$values, 0)) * t(parts$vectors * norms)
+check_residual_variation <- function(model, has_variation) {
+  if (!has_variation) {
+    stop_input(c(
+      "{.var {model$response}} is an exact function of its predictors, so it cannot be modelled.",
+      i = "Leave out the columns that it was computed from or, if there are few rows, some terms."
+    ))
+  }
 }
 
-least_squares <- function(model) {
-  root <- cross_product_root(model)
-  coefficients <- qr.solve(root[, -ncol(root), drop = FALSE], root[, ncol(root)], tol = 0)
-  contrast <- c(coefficients, -1)
-  variances <- vapply(model$groups, \(group) sum(contrast * group %*% contrast) / group[1, 1], 0)
-  check_residual_variation(model, max(variances) > 1e-12)
-  if (min(variances) <= 1e-12) {
+# A cause that has no column of its own left has no effect to estimate.
+check_identified <- function(model, uses, dropped, causes, n_rows) {
+  alone <- function(columns) unlist(Filter(function(names) length(names) == 1, columns))
+  lost <- setdiff(intersect(alone(uses[dropped]), causes), alone(uses[-dropped]))
+  if (length(lost) > 0) {
+    stop_input(c(
+      "{.var {lost[1]}} is an exact function of other predictors of {.var {model$response}}, so its
+       effect cannot be told from theirs.",
+      i = if (length(uses) >= n_rows) {
+        "The model has {length(uses)} coefficients and only {n_rows} rows."
+      } else {
+        "Leave out any column that repeats it, or that it was computed from."
+      }
+    ))
+  }
+}
+
+check_error_variances <- function(model) {
+  check_residual_variation(model, max(model$least_squares$sd) > 1e-6)
+  if (min(model$least_squares$sd) <= 1e-6) {
     stop_input(c(
       "{.var {model$response}} has no variation of its own under one value of the exposure, so it
        cannot have a variance for each.",
       i = "Use one variance, with {.code prior = priors(correlation = c(0, 1))}."
     ))
   }
-  list(coefficients = coefficients, sd = sqrt(variances))
 }
 
-# `stream` keeps the models' random numbers apart.
-sample_model <- function(model, stream, frame, cores) {
-  sampler <- frame$sampler
-  input <- list(
-    prior = core_prior(model, frame), sampler = sampler, stream = paste("model", stream),
-    family = model$family
-  )
+# The coefficients and the scales at which the search for the plain model's posterior starts.
+plain_start <- function(model) {
   if (model$family$name == "gaussian") {
-    weight <- !sampler$prior_only
-    input$groups <- lapply(model$groups, function(group) list(cross_products = weight * group))
-    input$start <- c(model$least_squares$coefficients, max(model$least_squares$sd))
-    task <- "sample_gaussian"
-  } else {
-    input$design <- if (sampler$prior_only) {
-      list(rows = 0, factors = list(), columns = zero_based(model$design$columns))
-    } else {
-      core_design(model, frame, frame$sample$data)
-    }
-    parts <- seq_along(predictor_parts(model))
-    slopes <- matrix(0, length(model$design$columns) - 1, length(parts))
-    input$start <- c(rbind(model$typical[parts], slopes), log(model$typical[-parts]))
-    task <- "sample_glm"
+    return(c(model$least_squares$coefficients, max(model$least_squares$sd)))
   }
-  label <- paste("Sampling model", stream)
-  posterior <- run_core(task, input, sampler$seed, cores, label)
-  if (!all(is.finite(posterior$draws))) {
-    stop_core_failure("numerical", paste("some draws for", model$response, "are not finite"))
-  }
-  replace(model, names(posterior), posterior)
+  parts <- seq_along(predictor_parts(model))
+  slopes <- matrix(0, length(model$design$columns) - 1, length(parts))
+  c(rbind(model$typical[parts], slopes), model$typical[-parts])
 }
 
 predictor_parts <- function(model) {
-  family_traits(model)$parts %||% ""
+  model$family$parts %||% family_traits(model)$parts %||% ""
 }
 
 n_coefficients <- function(model) {
   length(model$design$columns) * length(predictor_parts(model))
+}
+
+# The rows of the draws that hold these columns' coefficients, in one predictor after the other.
+coefficient_rows <- function(model, columns = seq_along(plain_design(model$design)$columns)) {
+  starts <- length(model$design$columns) * (seq_along(predictor_parts(model)) - 1)
+  c(outer(as.double(columns), starts, `+`))
 }
 
 # The draws as the core's families read them, without the random effects' own parameters.
@@ -162,13 +170,21 @@ core_draws <- function(model, draws) {
   model$draws[seq_len(kept), draws, drop = FALSE]
 }
 
-# The `map` and `shift` that take the sampler's coefficients to the data's units, or to
+# The `map` and `shift` that take the sampler's plain coefficients to the data's units, or to
 # standardized ones.
 coefficient_units <- function(model, standardized) {
-  map <- coefficient_map(model$design, standardized)
+  map <- coefficient_map(plain_design(model$design), standardized)
   parts <- predictor_parts(model)
   names <- paste0(rep(parts, each = nrow(map)), rownames(map))
   map <- diag(length(parts)) %x% map * if (standardized) 1 else model$scale
   rownames(map) <- names
   list(map = map, shift = replace(numeric(nrow(map)), 1, if (standardized) 0 else model$centre))
+}
+
+with_offsets <- function(design) {
+  c(design$columns, design$offsets)
+}
+
+outcome_model <- function(fit) {
+  fit$models[[length(fit$models)]]
 }

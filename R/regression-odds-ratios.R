@@ -84,17 +84,29 @@ contrast_rows <- function(fit, prob) {
   terms <- Reduce(intersect, lapply(weights, colnames))
   draws <- do.call(rbind, Map(function(single, own) {
     draws <- coefficient_draws(single)[, rownames(own), drop = FALSE] %*% own[, terms, drop = FALSE]
-    draws[, 1] <- draws[, 1] + attr(own, "offset")
+    draws[, 1] <- draws[, 1] + attr(own, "offset") + added_change(single)
     draws
   }, completed_fits(fit), weights))
   labels <- vapply(terms, contrast_row_label, c("", ""), weights[[1]], fit, USE.NAMES = FALSE)
   odds_ratio_figures(labels[1, ], "exposure", labels[2, ], draws, prob)
 }
 
+# For each draw, how the contrast changes the added curves and products, on average.
+added_change <- function(fit) {
+  model <- outcome_model(fit)
+  exposure <- fit$variables$exposure
+  moved <- which(vapply(column_uses(model$design), function(uses) exposure %in% uses, NA))
+  moved <- setdiff(moved, coefficient_rows(model))
+  means <- lapply(exposure_arms(fit$contrast, fit$sample$data[[exposure]]), function(values) {
+    colMeans(column_values(model$design, replace(fit$sample$data, exposure, list(values)), moved))
+  })
+  drop((means$exposed - means$reference) %*% model$draws[moved, , drop = FALSE])
+}
+
 # Coefficients x rows: how the contrast changes each column, on average. With a categorical
 # exposure there is a further row for each partner in an interaction.
 contrast_weights <- function(fit) {
-  design <- outcome_model(fit)$design
+  design <- plain_design(outcome_model(fit)$design)
   exposure <- fit$variables$exposure
   factors <- as.list(seq_along(design$factors))
   moves <- vapply(column_uses(design, factors), function(uses) exposure %in% uses, NA)

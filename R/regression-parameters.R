@@ -2,10 +2,9 @@
 
 # Draws x terms.
 coefficient_draws <- function(fit, response = NULL, standardized = FALSE) {
-  check_regressions(fit)
   model <- fit$models[[resolve_response(fit, response)]]
   units <- coefficient_units(model, standardized)
-  t(units$map %*% model$draws[seq_len(n_coefficients(model)), , drop = FALSE] + units$shift)
+  t(units$map %*% model$draws[coefficient_rows(model), , drop = FALSE] + units$shift)
 }
 
 # The coefficients, and then the family's own parameters. An ordinal model has cutpoints in place of
@@ -36,7 +35,6 @@ model_parameters <- function(fit, response) {
 
 #' @export
 parameter_draws.throughline_regression <- function(fit) {
-  check_regressions(fit)
   by_model <- lapply(names(fit$models), function(response) {
     draws <- model_parameters(fit, response)
     if (response == names(fit$models)[1] && !isTRUE(fit$models[[1]]$family$by_arm)) {
@@ -50,7 +48,6 @@ parameter_draws.throughline_regression <- function(fit) {
 
 # What NUTS reported of each draw, under Stan's names; `NULL` for a model that it did not sample.
 nuts_diagnostics <- function(fit, response = NULL) {
-  check_regressions(fit)
   transitions <- fit$models[[resolve_response(fit, response)]]$transitions
   if (!is.null(transitions)) list2DF(transitions)
 }
@@ -85,6 +82,7 @@ vcov.throughline_regression <- function(object, response = NULL, standardized = 
 
 reported_coefficients <- function(fit, response, standardized, ...) {
   check_dots_empty(...)
+  fit <- open_fit(fit)
   check_flag(standardized, "standardized")
   draws <- coefficient_draws(fit, response, standardized)
   is_ordinal <- fit$models[[resolve_response(fit, response)]]$family$name == "ordinal"

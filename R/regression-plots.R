@@ -6,6 +6,8 @@
 #' * `"dose_response"`: the risk, or mean outcome, if everyone's exposure were set to each value, by
 #'   g-computation. It takes `values`, by default the middle 98% of the exposure, `prob` and
 #'   `population`.
+#' * `"curves"`: how each model's linear predictor changes along each number in it, averaged over
+#'   the other variables. It takes `variables`, by default up to 12 with any that bent, and `prob`.
 #' * `"prior"`: what the priors alone say of each mediator's mean and of the risk as the exposure
 #'   varies, with the other predictors at their mean or most common value. It takes `ndraws`, the
 #'   number of lines.
@@ -19,6 +21,7 @@
 #' )
 #' plot(fit, "prior")
 #' plot(fit, "dose_response")
+#' plot(bayes_med_ordered(glow_simulated, "age", "weight", "bmi", "height", seed = 1), "curves")
 #' @name regression_plots
 NULL
 
@@ -26,7 +29,10 @@ NULL
 plot_types.throughline_regression <- function(fit) {
   c(
     NextMethod(),
-    list(dose_response = plot_dose_response, prior = plot_prior, people = plot_people),
+    list(
+      dose_response = plot_dose_response, curves = plot_fitted_curves, prior = plot_prior,
+      people = plot_people
+    ),
     if (has_logistic_outcome(fit)) list(odds_ratios = plot_odds_ratios)
   )
 }
@@ -102,7 +108,7 @@ plot_prior <- function(fit, ndraws = 100, ...) {
   fit <- any_completed(fit)
   draws <- spread_draws(fit, if (missing(ndraws)) min(ndraws, nrow(fit$means)) else ndraws)
   fit$sampler$prior_only <- TRUE
-  fit$models <- Map(sample_model, fit$models, seq_along(fit$models), list(fit), list(NULL))
+  fit$models <- sample_models(lapply(fit$models, without_shrunk_terms), fit, NULL)
   exposure <- fit$variables$exposure
   data <- fit$sample$data[setdiff(names(fit$sample$data), fit$variables$outcome)]
   grid <- with_typical_values(predictor_grid(data[exposure], 40), data)

@@ -3,6 +3,9 @@
 #' @export
 pointwise.throughline_regression <- function(fit, quantity, response, data, draws, seed = 0) {
   model <- fit$models[[response]]
+  if (quantity != "mean") {
+    model <- predictive_model(model, fit$variables)
+  }
   values <- pointwise_core(fit, model, quantity, data, draws, seed)
   if (model$family$name == "ordinal" && quantity == "draw") {
     values[] <- model$family$scores[values + 1]
@@ -29,11 +32,14 @@ pointwise_core <- function(fit, model, quantity, data, draws, seed = 0, prob = N
 }
 
 check_possible <- function(model, codes, source) {
-  possible <- switch(family_traits(model)$values,
+  values <- family_traits(model)$values
+  possible <- switch(values,
     numbers = TRUE,
     times = codes > 0,
     binary = codes %in% 0:1,
-    !is.na(codes) & codes >= 0 & codes == round(codes)
+    levels = ,
+    counts = !is.na(codes) & codes >= 0 & codes == round(codes),
+    stop_unknown(values)
   )
   if (!all(possible)) {
     stop_input(

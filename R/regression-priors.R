@@ -1,6 +1,8 @@
 # From the user's `priors()` to the prior of each parameter of a model.
 
 default_coefficient_sd <- 2.5
+default_correlation <- c(0, 1)
+shrinking_prior <- "zero, or a mixture of normals"
 
 # For each coefficient and then for the scales: the user's distribution, or `NULL`.
 given_priors <- function(model, prior) {
@@ -81,20 +83,21 @@ model_priors <- function(model, prior) {
 
 # The priors as the core reads them: in the sampler's units, whatever units they were given in.
 core_prior <- function(model, frame) {
-  priors <- model_priors(model, frame$prior)
-  coefficients <- seq_len(n_coefficients(model))
-  field <- function(name) vapply(priors$distributions[coefficients], `[[`, 0, name)
-  if (frame$sampler$prior_only && any(field("scale") == Inf)) {
-    stop_throughline("A flat prior has no draws of its own.", "throughline_error_argument")
-  }
-  map <- diag(length(predictor_parts(model))) %x% default_prior_map(model)
-  location <- field("location")
-  given <- which(!priors$is_default[coefficients])
-  if (length(given) > 0) {
-    units <- coefficient_units(model, frame$standardize)
-    map[given, ] <- units$map[given, ]
-    location[given] <- location[given] - units$shift[given]
-  }
+  plain <- replace(model, "design", list(plain_design(model$design)))
+  priors <- model_priors(plain, frame$prior)
+  own <- plain_coefficient_prior(plain, priors, frame)
+  size <- n_coefficients(model)
+  prior <- list(map = matrix(0, size, size), location = numeric(size), df = rep(Inf, size))
+  rows <- coefficient_rows(model)
+  prior$map[rows, rows] <- own$map
+  prior$location[rows] <- own$location
+  prior$df[rows] <- own$df
+  # Until the shrunk terms have their priors, these are flat.
+  shrunk <- coefficient_rows(model, model$shrunk$columns)
+  sd <- c(t(model$shrunk$sd %||% Inf))
+  prior$map[shrunk, ] <- 0
+  prior$map[cbind(shrunk, shrunk)] <- 1 / sd
+  prior$location[shrunk] <- c(t(model$shrunk$mean %||% 0)) / sd
   in_core_units <- function(name) {
     unit <- if (priors$is_default[[name]] || frame$standardize) 1 else model$scale
     distribution <- priors$distributions[[name]]
@@ -104,32 +107,49 @@ core_prior <- function(model, frame) {
       replace(distribution, "scale", list(distribution$scale / unit^2))
     }
   }
-  # `sensitivity()` widens the slopes' priors.
-  is_slope <- (coefficients - 1) %% length(model$design$columns) > 0
-  scale <- field("scale") * (frame$prior$width %||% 1)^is_slope
-  list(
-    map = map / scale, location = location / scale, df = field("df"),
-    scale = in_core_units("scale"),
+  c(prior, list(
+    shrunk = shrunk - 1, scale = in_core_units("scale"),
     random_effects = if (isTRUE(model$family$by_arm)) {
       wishart_for_contrast(in_core_units("random_effects"), frame)
     }
-  )
+  ))
 }
 
-# The default priors suit centred columns. Where a column could not be centred, as in `g / year`,
-# they are for what the lower-order columns leave of it, so that a far origin changes nothing.
-default_prior_map <- function(model) {
-  orders <- lengths(model$design$columns)
-  basis <- diag(length(orders))
-  root <- if (any(model$design$uncentred)) cross_product_root(model)
-  for (column in which(model$design$uncentred)) {
-    lower <- which(orders < orders[column])
-    span <- qr(root[, lower, drop = FALSE], tol = 0)
-    basis[lower, column] <- -qr.coef(span, root[, column])
-    spread <- sqrt(sum(qr.resid(span, root[, column])^2) / sum(root[, 1]^2))
-    basis[, column] <- basis[, column] / spread
+plain_coefficient_prior <- function(model, priors, frame) {
+  coefficients <- seq_len(n_coefficients(model))
+  field <- function(name) vapply(priors$distributions[coefficients], `[[`, 0, name)
+  if (frame$sampler$prior_only && any(field("scale") == Inf)) {
+    stop_throughline("A flat prior has no draws of its own.", "throughline_error_argument")
   }
-  solve(basis, tol = 0)
+  given <- which(!priors$is_default[coefficients])
+  width <- length(model$design$columns)
+  recoding <- default_recoding(model, frame, c((given - 1) %% width + 1, model$shrunk$columns))
+  map <- diag(length(predictor_parts(model))) %x% recoding
+  location <- field("location")
+  if (length(given) > 0) {
+    units <- coefficient_units(model, frame$standardize)
+    map[given, ] <- units$map[given, ]
+    location[given] <- location[given] - units$shift[given]
+  }
+  # `sensitivity()` widens the slopes' priors.
+  scale <- field("scale") * (frame$prior$width %||% 1)^((coefficients - 1) %% width > 0)
+  list(map = map / scale, location = location / scale, df = field("df"))
+}
+
+# A number's default prior is for what the earlier columns leave of it. Priors on the columns
+# themselves would pull a small difference between two of them to zero, and undo its adjustment.
+# The columns in `apart` have priors of their own.
+default_recoding <- function(model, frame, apart) {
+  design <- model$design
+  are_categories <- vapply(design$factors, is_categorical, NA)
+  is_whole <- vapply(design$columns, function(column) all(are_categories[column]), NA)
+  codings <- ifelse(design$uncentred, "unit remainder", ifelse(is_whole, "whole", "remainder"))
+  codings[seq_along(codings) %in% apart] <- "whole"
+  input <- list(
+    products = Reduce(`+`, model$groups), order = column_order(design, frame$variables) - 1,
+    columns = lapply(unname(codings), function(coding) list(coding = coding))
+  )
+  run_core("recoding", input)
 }
 
 # The random slope is for the exposure's second value, whichever way round the contrast is.
@@ -158,18 +178,24 @@ wishart_for_contrast <- function(effects, frame) {
 #' @export
 prior_summary.throughline_regression <- function(object, ...) {
   check_dots_empty(...)
-  check_regressions(object)
+  object <- open_fit(object)
   tables <- lapply(object$models, function(model) {
+    shrunk <- model$shrunk$columns
+    model <- replace(model, "design", list(plain_design(model$design)))
     priors <- model_priors(model, object$prior)
     terms <- rownames(coefficient_units(model, TRUE)$map)
-    data.frame(
+    table <- data.frame(
       model = model$response,
       term = c(terms, family_traits(model)$scale %||% "", "random effects"),
       prior = vapply(priors$distributions, format, "", USE.NAMES = FALSE),
       units = ifelse(
         unname(priors$is_default), "centred", if (object$standardize) "standardized" else "data"
       )
-    )[priors$used, ]
+    )
+    plain <- shrunk[shrunk <= length(model$design$columns)]
+    table$prior[coefficient_rows(model, plain)] <- shrinking_prior
+    added <- c(model$response, "curves and products", shrinking_prior, "centred")
+    rbind(table[priors$used, ], if (!is.null(shrunk)) added)
   })
   if (length(object$models) == 3 && !isTRUE(object$models[[1]]$family$by_arm)) {
     limits <- object$prior$correlation %||% default_correlation

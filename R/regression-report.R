@@ -2,13 +2,73 @@
 
 #' @export
 describe_model.throughline_regression <- function(fit) {
-  check_regressions(fit)
   models <- vapply(fit$models, function(model) {
     paste0(deparse1(model$formula), "  [", family_words(model, fit), "]")
   }, "", USE.NAMES = FALSE)
   c(
-    "Bayesian mediation analysis", gsub(" +", " ", models),
+    "Bayesian mediation analysis", gsub(" +", " ", models), adaptive_lines(fit),
     if (fit$sampler$prior_only) "These are draws from the prior alone: they ignore the outcomes."
+  )
+}
+
+adaptive_lines <- function(fit) {
+  if (!is_adaptive(fit)) {
+    return(NULL)
+  }
+  adapting <- names(adapting_models(fit))
+  c(
+    if (length(adapting) > 0) {
+      paste0(
+        "Curves and products, shrunk towards zero, were allowed for ", and_list(adapting), ". ",
+        found_words(fit, 4)
+      )
+    },
+    "Intervals are calibrated by the sandwich variance, so they do not assume the errors."
+  )
+}
+
+# What the data asked for, with at `most` so many terms of a model.
+found_words <- function(fit, most = Inf) {
+  found <- Filter(length, lapply(adapting_models(fit), function(model) names(clear_terms(model))))
+  if (length(found) == 0) {
+    return("The data clearly asked for none.")
+  }
+  listed <- vapply(found, function(terms) {
+    more <- if (length(terms) > most) paste(length(terms) - most, "more")
+    and_list(c(terms[seq_len(min(most, length(terms)))], more))
+  }, "")
+  listed <- paste0(listed, " (for ", names(found), ")", collapse = "; ")
+  paste0("The data clearly asked for ", listed, ".")
+}
+
+adaptive_sentences <- function(fit) {
+  if (!is_adaptive(fit)) {
+    return(NULL)
+  }
+  adapting <- names(adapting_models(fit))
+  shaped <- names(Filter(function(model) !is.null(model[["errors"]]$draws), fit$models))
+  spread <- names(Filter(function(model) !is.null(model[["overdispersion"]]), fit$models))
+  c(
+    if (length(adapting) > 0) {
+      c(
+        paste(
+          "The", if (length(adapting) > 1) "models" else "model", "of", and_list(adapting),
+          "could also hold smooth curves in each number, and products among the predictors, under",
+          "spike-and-slab priors that were fitted by expectation propagation."
+        ),
+        found_words(fit)
+      )
+    },
+    paste(
+      "Each model's posterior was calibrated to its sandwich covariance, so that the",
+      "intervals allow for unequal variances and overdispersion."
+    ),
+    if (length(shaped) > 0) {
+      paste0("The errors of ", and_list(shaped), " took their spread and shape from the data.")
+    },
+    if (length(spread) > 0) {
+      paste0("The counts of ", and_list(spread), " were given the overdispersion of the residuals.")
+    }
   )
 }
 
@@ -30,7 +90,11 @@ summary_sections.throughline_regression <- function(fit, prob) {
   })
   labels <- vapply(fit$models, family_words, "", fit)
   names(tables) <- sprintf("Model of %s (%s), in the data's units", names(fit$models), labels)
-  c(survival_section(fit, prob), NextMethod(), tables, list("G-computation" = gformula_words(fit)))
+  c(
+    survival_section(fit, prob), NextMethod(), tables,
+    if (is_adaptive(fit)) list("Curves, products and errors" = adaptive_sentences(fit)),
+    list("G-computation" = gformula_words(fit))
+  )
 }
 
 gformula_words <- function(fit) {
@@ -45,7 +109,6 @@ gformula_words <- function(fit) {
 
 #' @export
 describe_methods.throughline_regression <- function(fit) {
-  check_regressions(fit)
   models <- vapply(fit$models, function(model) {
     terms <- unique(model$design$terms[-1])
     offsets <- vapply(model$design$offsets, offset_words, "", model$design)
@@ -61,7 +124,7 @@ describe_methods.throughline_regression <- function(fit) {
   c(
     paste0("We modelled ", paste(models, collapse = "; "), "."),
     link_words(fit), prior_words(fit),
-    paste0("Draws came from ", paste(samplers, collapse = " and "), "."),
+    paste0("Draws came from ", paste(samplers, collapse = " and "), "."), adaptive_sentences(fit),
     gformula_words(fit)
   )
 }
@@ -93,6 +156,7 @@ link_words <- function(fit) {
 
 prior_words <- function(fit) {
   table <- prior_summary(fit)
+  table <- table[table$prior != shrinking_prior, ]
   is_default <- table$units == "centred"
   given <- table[!is_default, ]
   groups <- split(given, factor(given$prior, unique(given$prior)))

@@ -29,7 +29,6 @@ check_group_sizes <- function(model, n_rows) {
 }
 
 small_groups_doubt <- function(model, fit) {
-  check_group_sizes(model, nrow(fit$sample$data))
   groups <- smallest_groups(model, nrow(fit$sample$data))
   if (!is.null(groups) && groups$rows < 15) {
     doubt("small_groups", c(

@@ -32,11 +32,6 @@ resolve_survival <- function(sample, outcome, horizon, measure) {
   c(list(horizon = as.double(horizon), measure = measure), unit = unit)
 }
 
-survival_words <- function(family) {
-  words <- c(survival = "chance of survival to time", rmst = "restricted mean survival time to")
-  paste(words[[family$measure]], format_in_units(family$horizon, family[["unit"]]))
-}
-
 #' Another horizon or measure for a survival outcome
 #'
 #' Recomputes a fit's effects from the draws that it has, without sampling again.

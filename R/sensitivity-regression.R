@@ -38,7 +38,7 @@ linear_predictor.throughline_regression <- function(fit, response, data) {
 
 #' @export
 normal_scores.throughline_regression <- function(fit, mediator) {
-  model <- fit$models[[mediator]]
+  model <- integrated_model(fit$models[[mediator]], fit$variables)
   model$draws <- cbind(rowMeans(model$draws))
   scores <- drop(pointwise_core(fit, model, "score", fit$sample$data, 1))
   if (anyNA(scores)) {
@@ -67,7 +67,9 @@ under_wider_prior.throughline_regression <- function(fit, width, population) {
   ratios <- slopes_log_prior(wider) - slopes_log_prior(fit)
   weights <- exp(ratios - max(ratios))
   weights <- weights / sum(weights)
-  if (1 / sum(weights^2) >= length(weights) / 2) {
+  # Shrunk terms are chosen anew, since the width is that of their priors too.
+  keeps_terms <- width == 1 || length(adapting_models(fit)) == 0
+  if (keeps_terms && 1 / sum(weights^2) >= length(weights) / 2) {
     draws <- findInterval(stats::ppoints(length(weights), 0.5), cumsum(weights)) + 1
   } else {
     fit <- refit_regressions(fit, wider$prior)
@@ -75,7 +77,7 @@ under_wider_prior.throughline_regression <- function(fit, width, population) {
   }
   model <- outcome_model(fit)
   causes <- c(fit$variables$exposure, fit$variables$mediators)
-  is_causal <- vapply(column_uses(model$design), function(names) any(names %in% causes), NA)
+  is_causal <- vapply(column_uses(plain_design(model$design)), \(names) any(names %in% causes), NA)
   coefficients <- coefficient_draws(fit, standardized = fit$standardize)
   list(
     means = stored_means(fit, population)[draws, , drop = FALSE],
@@ -87,7 +89,8 @@ under_wider_prior.throughline_regression <- function(fit, width, population) {
 slopes_log_prior <- function(fit) {
   Reduce(`+`, lapply(fit$models, function(model) {
     prior <- core_prior(model, fit)
-    standard <- prior$map %*% model$draws[seq_len(n_coefficients(model)), , drop = FALSE]
+    draws <- model[["own_draws"]] %||% model$draws
+    standard <- prior$map %*% draws[seq_len(n_coefficients(model)), , drop = FALSE]
     colSums(stats::dt(standard - prior$location, prior$df, log = TRUE))
   }))
 }

@@ -15,6 +15,7 @@ bayes_med_ordered(
   contrast = NULL,
   prior = NULL,
   ...,
+  model = c("adaptive", "linear"),
   dag = NULL,
   horizon = NULL,
   measure = c("survival", "rmst"),
@@ -42,7 +43,8 @@ the exposure or a mediator is refused: write it as a term in \code{formulas}.}
 \item{formulas}{A list of two-sided formulas, each replacing the default model of the variable
 on its left. By default a variable depends on the exposure, the earlier mediators, the
 exposure's interaction with each of them, and the covariates; a \code{.} on the right stands for
-that. Terms such as \code{log()}, \code{poly()}, \code{splines::ns()} and \code{offset()} are recomputed for
+that, with the curves and products of \code{model}.
+Terms such as \code{log()}, \code{poly()}, \code{splines::ns()} and \code{offset()} are recomputed for
 counterfactual values. A term may multiply a function of one mediator by anything.}
 
 \item{family}{One family for all models, or a list named by variable: \code{"gaussian"},
@@ -61,6 +63,12 @@ data's units: normal with variance 1,000, inverse-gamma(0.001, 0.001) and
 inverse-Wishart(2, 2I).}
 
 \item{...}{Must be empty: later arguments are given by name.}
+
+\item{model}{\code{"adaptive"} lets each default model add curves and products, shrunk towards zero;
+integrates each mediator over the errors that its residuals show; and calibrates the intervals,
+so that they hold under unequal variances and overdispersion. A formula without a \code{.} gets no
+further terms, and the fit warns if one that it lacks would move an effect. \code{"linear"} is the
+plain regressions with their own posterior, which \code{prior = "published"} and \code{prior_only} imply.}
 
 \item{dag}{A causal diagram, as \code{\link[=dag_bayes_logit]{dag_bayes_logit()}} takes it. The fit then warns of whatever in
 it would break identification, such as a confounder that is left out or that the exposure
@@ -85,9 +93,10 @@ A fit. \code{print()} and \code{\link[=mediation_effects]{mediation_effects()}} 
 }
 \description{
 Fits a Bayesian regression for each mediator and for the outcome, and splits the exposure's
-total effect into the paths by g-computation. With two Gaussian mediators it is the method of
-Gao and Albert (2019); any mediator and the outcome may also be two-valued, ordinal or a count,
-and the outcome a survival time.
+total effect into the paths by g-computation. By default the regressions bend where the data
+ask, and the intervals do not assume the errors. With two Gaussian mediators and
+\code{model = "linear"} it is the method of Gao and Albert (2019). Any mediator and the outcome may
+also be two-valued, ordinal or a count, and the outcome a survival time.
 }
 \details{
 The effects are causal if the covariates include every common cause of any two of the exposure,

@@ -16,6 +16,7 @@ dag_bayes_logit(
   prior = NULL,
   standardize = TRUE,
   ...,
+  model = c("adaptive", "linear"),
   family = NULL,
   chains = 4,
   iter = 2000,
@@ -40,10 +41,11 @@ most 200 variables and 3,000 arrows. Every variable must be a column of \code{da
 
 \item{adjust}{The names of the variables to adjust for, mediators included, or \code{character()} for
 none. It is an error if they do not identify the effect. By default, the first of
-\code{\link[=adjustment_sets]{adjustment_sets()}}.}
+\code{\link[=adjustment_sets]{adjustment_sets()}}. \code{"efficient"} takes the valid set that should give the narrowest interval.}
 
 \item{formulas}{A list of two-sided formulas, each replacing the default model of the outcome or
-of a mediator. The defaults have main effects only; a \code{.} on the right stands for them. The
+of a mediator. The defaults have main effects, with the curves and products of \code{model}; a \code{.}
+on the right stands for them. The
 variables in the outcome's formula are checked as \code{adjust} is.}
 
 \item{contrast}{\code{c(reference, exposed)}, in the exposure's own units or levels. By default the
@@ -60,6 +62,12 @@ so overstate the risk of a rare outcome.}
 rather than in the data's units. Results are given in both.}
 
 \item{...}{Must be empty: later arguments are given by name.}
+
+\item{model}{\code{"adaptive"} lets each default model add curves and products, shrunk towards zero;
+integrates each mediator over the errors that its residuals show; and calibrates the intervals,
+so that they hold under unequal variances and overdispersion. A formula without a \code{.} gets no
+further terms, and the fit warns if one that it lacks would move an effect. \code{"linear"} is the
+plain regressions with their own posterior, which \code{prior = "published"} and \code{prior_only} imply.}
 
 \item{family}{The family of every mediator's model, or a list named by mediator: see
 \code{\link[=bayes_med_ordered]{bayes_med_ordered()}}.}

@@ -12,6 +12,8 @@ besides those of \link[=plot.throughline_fit]{every fit}:
 \item \code{"dose_response"}: the risk, or mean outcome, if everyone's exposure were set to each value, by
 g-computation. It takes \code{values}, by default the middle 98\% of the exposure, \code{prob} and
 \code{population}.
+\item \code{"curves"}: how each model's linear predictor changes along each number in it, averaged over
+the other variables. It takes \code{variables}, by default up to 12 with any that bent, and \code{prob}.
 \item \code{"prior"}: what the priors alone say of each mediator's mean and of the risk as the exposure
 varies, with the other predictors at their mean or most common value. It takes \code{ndraws}, the
 number of lines.
@@ -25,6 +27,7 @@ fit <- dag_bayes_logit(glow_simulated, "age -> { weight fracture }; weight -> fr
 )
 plot(fit, "prior")
 plot(fit, "dose_response")
+plot(bayes_med_ordered(glow_simulated, "age", "weight", "bmi", "height", seed = 1), "curves")
 }
 \seealso{
 Other reading a fit:

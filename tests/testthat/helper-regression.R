@@ -1,6 +1,7 @@
-# A fit whose warnings are beside the point of the test.
-quiet_ordered <- function(..., chains = 2, iter = 400, seed = 1) {
-  suppressWarnings(bayes_med_ordered(..., chains = chains, iter = iter, seed = seed))
+# A fit whose warnings are beside the point of the test. Most tests check the arithmetic of the
+# plain models, and `test-regression-adaptive.R` what the default adds.
+quiet_ordered <- function(..., model = "linear", chains = 2, iter = 400, seed = 1) {
+  suppressWarnings(bayes_med_ordered(..., model = model, chains = chains, iter = iter, seed = seed))
 }
 
 # A column of the given family that rises with `predictor`.

@@ -3,7 +3,7 @@ withr::local_pdf(NULL)
 glow <- glow_simulated[1:300, ]
 dag <- "age -> { weight fracture }; weight -> { bmi fracture }; bmi -> fracture"
 fit <- function(effect, data = glow) {
-  dag_bayes_logit(data, dag, "weight", "fracture", effect, iter = 500, seed = 1)
+  dag_bayes_logit(data, dag, "weight", "fracture", effect, model = "linear", iter = 500, seed = 1)
 }
 total <- fit("total")
 direct <- fit("direct")

@@ -159,7 +159,9 @@ test_that("odds ratios agree with glm(), per unit and per SD, with the exposure 
 })
 
 test_that("the dose-response curve is the standardised risk", {
-  fit <- dag_bayes_logit(mediated[1:400, ], "x -> { m y }; m -> y", "m", "y", iter = 500, seed = 1)
+  fit <- dag_bayes_logit(
+    mediated[1:400, ], "x -> { m y }; m -> y", "m", "y", model = "linear", iter = 500, seed = 1
+  )
   curve <- plot(fit, "dose_response", values = c(0, 2, 5))$data
   draws <- coefficient_draws(fit)
   by_hand <- vapply(curve$value, function(m) {

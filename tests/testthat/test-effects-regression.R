@@ -33,8 +33,14 @@ test_that("effects by a covariate are the products of coefficients within each g
 })
 
 test_that("groups warn if no model lets the effects differ between them", {
-  fit <- bayes_med_ordered(moderated_data, "t", "m", "y", c("sex", "age"), iter = 500, seed = 1)
+  fit <- quiet_ordered(moderated_data, "t", "m", "y", c("sex", "age"))
   expect_warning(mediation_effects(fit, by = "sex"), class = "throughline_moderation")
+})
+
+test_that("the default model finds how groups differ", {
+  fit <- bayes_med_ordered(moderated_data, "t", "m", "y", c("sex", "age"), iter = 500, seed = 1)
+  draws <- expect_no_warning(effect_draws(fit, by = "sex"))[, "NIE | sex = male minus sex = female"]
+  expect_lt(abs(mean(draws) - 1.5) / sd(draws), 3.5)
 })
 
 test_that("the population's effect adds the variance of a sample mean", {
@@ -50,7 +56,7 @@ test_that("the population's effect adds the variance of a sample mean", {
 })
 
 test_that("the four-way decomposition is VanderWeele's for linear models", {
-  fit <- bayes_med_ordered(moderated_data, "t", "m", "y", iter = 500, seed = 1)
+  fit <- quiet_ordered(moderated_data, "t", "m", "y")
   m <- coefficient_draws(fit, "m")
   y <- coefficient_draws(fit, "y")
   parts <- cbind(

@@ -110,7 +110,8 @@ test_that("JOBS II matches mediation::mediate() and the plug-in values", {
   )
   for (reference in references) {
     expect_no_warning(fit <- bayes_med_ordered(
-      jobs, "treat", "job_seek", "depress2", covariates, reference$formula, seed = 1
+      jobs, "treat", "job_seek", "depress2", covariates, reference$formula,
+      model = "linear", seed = 1
     ))
     ours <- mediation_effects(fit, "all")
     ours <- ours[match(effects, ours$effect), ]

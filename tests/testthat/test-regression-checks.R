@@ -52,7 +52,7 @@ test_that("sound data raise no doubt, and each kind of trouble raises its own", 
   empty <- doubts_of(rows = transform(data, m = t * (m > 0)))
   expect_match(empty[["aliased"]], "`t:m`")
   expect_match(empty[["small_cell"]], "t = 0 and m = 1")
-  expect_match(doubts_of(rows = transform(data, x = x + 4 * t))[["overlap"]], "covariates explain")
+  expect_match(doubts_of(rows = transform(data, x = x + 4 * t))[["overlap"]], "almost determine")
   unexposed <- transform(data, t = t * (g != "a"))
   expect_match(doubts_of(rows = unexposed, covariates = "g")[["overlap"]], "g = a")
   skewed <- transform(data, m = exp(m))

@@ -25,7 +25,7 @@ test_that("coefficients have the names and the values of R's own fits", {
     horizon <- if (family == "weibull") 2
     expect_no_warning(fit <- bayes_med_ordered(
       data, "t", "m", "y", NULL, formula, list(y = family), prior = flat, horizon = horizon,
-      chains = 2, iter = 1300, warmup = 300, seed = 1
+      model = "linear", chains = 2, iter = 1300, warmup = 300, seed = 1
     ))
     peer <- peers[[family]](data)
     expect_near_peer(fit, coef(peer), sqrt(diag(vcov(peer)))[names(coef(peer))])

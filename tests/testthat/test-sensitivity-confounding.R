@@ -4,7 +4,7 @@ jobs_fit <- function(interaction = FALSE) {
   bayes_med_ordered(
     real_data("jobs"), "treat", "job_seek", "depress2", covariates,
     list(reformulate(terms, "depress2")),
-    seed = 1
+    model = "linear", seed = 1
   )
 }
 

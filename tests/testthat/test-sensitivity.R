@@ -30,7 +30,7 @@ test_that("the cross-world correlation moves the effects as the closed form says
     data.frame(t, m1, m2, y = m1 * m2 + rnorm(2000))
   })
   formulas <- list(m2 ~ t + m1, y ~ t + m1 * m2)
-  fit <- bayes_med_ordered(data, "t", c("m1", "m2"), "y", NULL, formulas, iter = 500, seed = 1)
+  fit <- quiet_ordered(data, "t", c("m1", "m2"), "y", NULL, formulas, chains = 4, iter = 500)
   found <- sensitivity(fit, "cross_world")
   factors <- c("y:m1:m2", "m2:m1", "m1:sigma_reference", "m1:sigma_exposed")
   slope <- mean(apply(parameter_draws(fit)[, factors], 1, prod))
@@ -60,7 +60,8 @@ test_that("reweighted draws agree with a fit under the other prior", {
   fit_with <- function(sd) {
     bayes_med_ordered(
       heterogeneous_simulated[1:150, ], "therapy", "coping", "wellbeing",
-      formulas = list(wellbeing ~ therapy + coping), prior = prior_normal(0, sd), seed = 1
+      formulas = list(wellbeing ~ therapy + coping), prior = prior_normal(0, sd),
+      model = "linear", seed = 1
     )
   }
   fit <- fit_with(2)

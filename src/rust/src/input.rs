@@ -72,6 +72,12 @@ impl FromR for Vec<f64> {
     }
 }
 
+impl<const N: usize> FromR for [f64; N] {
+    fn from_r(object: &Robj) -> Option<Self> {
+        Vec::<f64>::from_r(object)?.try_into().ok()
+    }
+}
+
 impl FromR for Vec<usize> {
     fn from_r(object: &Robj) -> Option<Self> {
         let count = |x: f64| (x >= 0.0 && x.fract() == 0.0).then_some(x as usize);

@@ -4,6 +4,7 @@ use extendr_api::prelude::{Attributes, List, Raw, Robj};
 use nalgebra::DMatrix;
 
 pub enum Value {
+    Null,
     Numbers(Vec<f64>),
     Matrix(DMatrix<f64>),
     Bytes(Vec<u8>),
@@ -22,6 +23,7 @@ pub(crate) use record;
 impl Value {
     pub fn into_r(self) -> Robj {
         match self {
+            Self::Null => ().into(),
             Self::Numbers(numbers) => numbers.into(),
             Self::Matrix(matrix) => {
                 let shape = [matrix.nrows() as i32, matrix.ncols() as i32];
@@ -54,6 +56,18 @@ impl From<f64> for Value {
 impl From<Vec<f64>> for Value {
     fn from(numbers: Vec<f64>) -> Self {
         Self::Numbers(numbers)
+    }
+}
+
+impl From<Vec<usize>> for Value {
+    fn from(indices: Vec<usize>) -> Self {
+        Self::Numbers(indices.into_iter().map(|index| index as f64).collect())
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
     }
 }
 

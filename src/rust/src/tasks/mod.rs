@@ -1,6 +1,7 @@
 //! The tasks that R can start. Each reads its input, and returns the work that calls the core.
 
 mod chain;
+mod fitting;
 mod heterogeneous;
 mod paper;
 mod regression;
@@ -24,9 +25,13 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "group_means" => chain::group_means(input),
         "fitted_draws" => heterogeneous::fitted_draws(input),
         "fitted_means" => heterogeneous::fitted_means(input),
-        "cross_products" => regression::cross_products(input),
-        "sample_gaussian" => regression::sample_gaussian(input),
-        "sample_glm" => regression::sample_glm(input),
+        "cross_products" => fitting::cross_products(input),
+        "least_squares" => fitting::least_squares(input),
+        "recoding" => fitting::recoding(input),
+        "choose_terms" => fitting::choose_terms(input),
+        "expected_values" => fitting::expected_values(input),
+        "curve_values" => fitting::curve_values(input),
+        "fit_chain" => fitting::fit_chain(input),
         "uniforms" => regression::uniforms(input),
         "pointwise" => regression::pointwise(input),
         "limits" => summary::limits(input),

@@ -21,9 +21,12 @@ pub fn schedule(input: &Input) -> Result<Schedule> {
 
 pub fn family(input: &Input) -> Result<Box<dyn Family>> {
     Ok(match input.get::<String>("name")?.as_str() {
-        "gaussian" => Box::new(Gaussian {
-            by_arm: input.get("by_arm")?,
-        }),
+        "gaussian" => match input.get::<Option<Input>>("shape")? {
+            Some(shape) => Box::new(shaped(&shape)?),
+            None => Box::new(Gaussian {
+                by_arm: input.get("by_arm")?,
+            }),
+        },
         "logistic" => Box::new(Logistic),
         "probit" => Box::new(Probit),
         "poisson" => Box::new(Poisson),
@@ -42,6 +45,21 @@ pub fn family(input: &Input) -> Result<Box<dyn Family>> {
         }),
         name => return Err(Error::Invalid(format!("there is no family `{name}`"))),
     })
+}
+
+fn shaped(input: &Input) -> Result<Shaped> {
+    let matching = |own: &Input| {
+        Ok(Matching {
+            simulated: own.get("simulated")?,
+            observed: own.get("observed")?,
+        })
+    };
+    let growth = Growth {
+        edge: input.get("edge")?,
+        usual: input.get("usual")?,
+        power: input.get("power")?,
+    };
+    Ok(Shaped::new(growth, &input.each("matchings", matching)?))
 }
 
 pub fn fitted(input: &Input) -> Result<Fitted> {
@@ -84,6 +102,7 @@ pub fn design(input: &Input) -> Result<Design> {
 pub fn prior(input: &Input) -> Result<Prior> {
     let scale: Input = input.get("scale")?;
     Ok(Prior {
+        shrunk: input.get("shrunk")?,
         coefficients: CoefficientPrior::new(
             input.get("map")?,
             input.get("location")?,

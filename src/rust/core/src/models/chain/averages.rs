@@ -71,8 +71,9 @@ fn means(
             if !is_affordable {
                 return simulate(sweep, everyone);
             }
-            let draws = sweep
-                .in_batches(|_, draws, rng| Ok(sweep.average(&people, draws, 1, rng)?.means))?;
+            let draws = sweep.in_batches(&chain.all_draws(), "", |_, draws, rng| {
+                Ok(sweep.average(&people, draws, 1, rng)?.means)
+            })?;
             Ok((draws, 0.0))
         },
         |(draws, _)| draws.iter().any(|mean| mean.is_nan()),

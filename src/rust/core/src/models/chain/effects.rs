@@ -45,7 +45,7 @@ pub fn weighted_sums(
     let weights: Vec<Vec<Block>> = (0..people.blocks()).map(of_block).collect();
     let reduce = |sweep: Sweep, _| {
         let individuals = Individuals::new(sweep, people, contrasts, Scores::Own)?;
-        sweep.in_batches(|batch, draws, _| {
+        sweep.in_batches(&sweep.chain.all_draws(), "", |batch, draws, _| {
             let mut sums = vec![vec![Sum::default(); contrasts.len() * width]; draws.len()];
             individuals.visit(
                 0..people.blocks(),

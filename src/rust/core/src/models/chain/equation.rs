@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 
 use crate::models::regression::design::{Design, Factor};
 use crate::models::regression::families::Gaussian;
+use crate::models::regression::least_squares::least_squares;
 use crate::models::regression::Fitted;
 use crate::numerics::block::{Block, WIDTH};
 use crate::{Error, Result, Run};
@@ -112,20 +113,9 @@ impl Equation {
     pub fn refitted(&self, design: &Design, run: &Run) -> Result<Self> {
         let count = design.columns.len();
         Error::require(count <= self.columns.len(), "the design suits the model")?;
-        let products = design.cross_products(0.0, run)?;
-        let lengths = products
-            .diagonal()
-            .map(|square| square.sqrt().max(f64::MIN_POSITIVE));
-        let unit = |i, j| products[(i, j)] / lengths[i] / lengths[j];
-        // Terms that a prior keeps apart need not be independent.
-        let solution = DMatrix::from_fn(count, count, unit)
-            .svd(true, true)
-            .solve(&DMatrix::from_fn(count, 1, |i, _| unit(i, count)), 1e-12)
-            .map_err(|reason| Error::Invalid(reason.into()))?;
-        let parameter = |row: usize, _| match solution.get(row) {
-            Some(slope) => slope * lengths[count] / lengths[row],
-            None => 1.0,
-        };
+        let order: Vec<usize> = (0..count).collect();
+        let solution = least_squares(&design.grouped_products(false, run)?, &order)?.coefficients;
+        let parameter = |row: usize, _| solution.get(row).copied().unwrap_or(1.0);
         let copy = |factor: &Factor<Source>| Factor {
             source: factor.source.clone(),
             centre: factor.centre,

@@ -3,14 +3,18 @@
 //! The columns that share their mediator factors are summed once for each draw, so that a node of
 //! an integral costs nothing in the covariates.
 
+use std::cell::RefCell;
 use std::ops::Range;
+
+use nalgebra::DMatrix;
 
 use super::equation::{Basis, Equation, Source};
 use super::node::{Cursor, Degree, Grain, Node, Parents};
 use super::people::People;
+use super::recent::Recent;
 use crate::models::regression::design::{product, Factor};
 use crate::models::regression::families::{Family, MOST_PREDICTORS};
-use crate::numerics::block::{combine, Block, WIDTH, ZEROS};
+use crate::numerics::block::{combine, Block, ONES, WIDTH, ZEROS};
 use crate::numerics::simd::vectorised;
 
 impl Node for Equation {
@@ -49,15 +53,8 @@ impl Node for Equation {
         self.columns.iter().map(of_column).max().unwrap_or(0)
     }
 
-    /// With each parameter in units of its SD.
-    fn distances(&self) -> Vec<f64> {
-        let draws = &self.model.draws;
-        let (means, variances) = (draws.column_mean(), draws.column_variance());
-        let squares = |gap: f64, variance: f64| gap * gap / variance.max(f64::MIN_POSITIVE);
-        draws
-            .column_iter()
-            .map(|draw| (draw - &means).zip_map(&variances, squares).sum())
-            .collect()
+    fn parameters(&self) -> Option<&DMatrix<f64>> {
+        Some(&self.model.draws)
     }
 }
 
@@ -92,6 +89,67 @@ struct Predictors<'a> {
     /// The groups of each block. The first group has no mediator factor.
     blocks: Vec<Vec<Group>>,
     scales: &'a [f64],
+    tables: RefCell<Vec<Tables<'a>>>,
+    /// For each factor that is a table, its place among the `tables` and among their `bases`.
+    tabled: Vec<Option<[usize; 2]>>,
+}
+
+/// The factors that are tables of one mediator. They are slow to look up, so their values are kept.
+struct Tables<'a> {
+    mediator: usize,
+    bases: Vec<&'a Basis>,
+    recent: Recent,
+    /// The place in `recent` of the mediator's present value.
+    present: usize,
+}
+
+impl<'a> Tables<'a> {
+    fn of(equation: &'a Equation) -> (Vec<Self>, Vec<Option<[usize; 2]>>) {
+        let mut tables: Vec<Self> = Vec::new();
+        let place = |(index, factor): (usize, &'a Factor<Source>)| {
+            let Source::Mediator(mediator, basis @ Basis::Table { .. }) = &factor.source else {
+                return None;
+            };
+            equation
+                .columns
+                .iter()
+                .flatten()
+                .find(|&&used| used == index)?;
+            let found = tables.iter().position(|own| own.mediator == *mediator);
+            let table = found.unwrap_or_else(|| {
+                tables.push(Self {
+                    mediator: *mediator,
+                    bases: Vec::new(),
+                    recent: Recent::default(),
+                    present: 0,
+                });
+                tables.len() - 1
+            });
+            tables[table].bases.push(basis);
+            Some([table, tables[table].bases.len() - 1])
+        };
+        let places = equation.factors.iter().enumerate().map(place).collect();
+        (tables, places)
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, parents: Parents) {
+        let value = parents.mediator(self.mediator);
+        self.present = match self.recent.find(0, [value].into_iter()) {
+            Some(place) => place,
+            None => self.recent.add(
+                0,
+                [value].into_iter(),
+                #[inline(always)]
+                |outputs| {
+                    outputs.resize(self.bases.len(), ONES);
+                    for (basis, output) in self.bases.iter().zip(outputs) {
+                        basis.multiply(value, output);
+                    }
+                },
+            ),
+        };
+    }
 }
 
 impl Group {
@@ -134,7 +192,10 @@ impl<'a> Predictors<'a> {
             };
             homes.iter_mut().for_each(|home| home.indices.push(index));
         }
+        let (tables, tabled) = Tables::of(equation);
         Self {
+            tables: RefCell::new(tables),
+            tabled,
             equation,
             blocks: vec![groups],
             scales: &[],
@@ -199,12 +260,22 @@ impl Cursor for Predictors<'_> {
 
     fn predictor(&self, which: usize, parents: Parents) -> Block {
         let groups = &self.blocks[parents.block];
+        let mut tables = self.tables.borrow_mut();
         vectorised!({
+            for own in tables.iter_mut() {
+                own.look_up(parents);
+            }
             let mut total = groups[0].slopes[parents.arm][which];
             for group in &groups[1..] {
                 let mut term = group.slopes[parents.arm][which];
                 for &index in &group.mediator_factors {
-                    if let Source::Mediator(mediator, basis) = &self.equation.factors[index].source
+                    if let Some([table, place]) = self.tabled[index] {
+                        let values = &tables[table].recent.get(tables[table].present)[place];
+                        for row in 0..WIDTH {
+                            term[row] *= values[row];
+                        }
+                    } else if let Source::Mediator(mediator, basis) =
+                        &self.equation.factors[index].source
                     {
                         basis.multiply(parents.mediator(*mediator), &mut term);
                     }

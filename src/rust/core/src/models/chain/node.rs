@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use nalgebra::DMatrix;
+
 use super::people::People;
 use crate::models::regression::families::{Conditional, Family};
 use crate::numerics::block::Block;
@@ -39,9 +41,9 @@ pub trait Node: Sync {
         false
     }
 
-    /// How far each draw is from the posterior's centre, if the node can tell.
-    fn distances(&self) -> Vec<f64> {
-        vec![0.0; self.draws()]
+    /// A column for each draw, if the node is a smooth function of a few parameters.
+    fn parameters(&self) -> Option<&DMatrix<f64>> {
+        None
     }
 }
 

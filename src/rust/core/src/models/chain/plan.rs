@@ -74,6 +74,17 @@ impl Plan {
         !self.rules.iter().any(|rule| matches!(rule, Rule::Simulate))
     }
 
+    /// Whether a slot's scores are read. After the mediators' come a twin's and the carried errors'.
+    pub fn simulates_slot(&self, slot: usize) -> bool {
+        let mediators = self.rules.len() - 1;
+        let rule = if slot == mediators {
+            0
+        } else {
+            slot.min(mediators)
+        };
+        matches!(self.rules[rule], Rule::Simulate)
+    }
+
     /// The evaluations of the outcome's mean for each person and draw.
     pub fn work(&self, request: &Request) -> f64 {
         let width = |index: usize| self.rules[index].width() as f64;

@@ -1,25 +1,31 @@
-//! G-computation by simulation, with one central draw as a control variate.
+//! G-computation by simulation, in three levels, each precise only where it must be.
 //!
-//! The central draw's means are found precisely, once. Every other draw then needs only its
-//! difference from them, at a sample of people and scores that both share. That difference has
-//! little noise, and the sample need not grow with the data.
+//! One central draw's means are found from everyone. A few *anchor* draws get their differences from
+//! it in large samples of people and scores. Every draw is then computed in one small sample. That
+//! sample's error is nearly linear in the parameters, so its regression on them at the anchors takes
+//! it out. No sample need grow with the data.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::people::People;
 use super::sweep::Sweep;
 use crate::numerics::block::WIDTH;
+use crate::numerics::linear::inverse_root;
 use crate::numerics::random::Stream;
 use crate::Result;
 
 /// The noise aimed at in the central means, as a share of the posterior SD.
-const CENTRE_NOISE: f64 = 0.015;
-/// The independent repeats from which noise is measured.
-const REPEATS: usize = 12;
+const CENTRE_NOISE: f64 = 0.02;
+/// An error in the trend changes an interval in proportion, where other noise only widens it by
+/// its square.
+const MOST_TREND_NOISE: f64 = 0.045;
+/// The independent repeats from which that is measured.
+const REPEATS: usize = 8;
 /// The central draw may cost as much as this many others.
 const CENTRAL_BUDGETS: f64 = 1000.0;
-const MOST_SETS: usize = 32;
-const TRIAL_DRAWS: usize = 24;
+const MOST_SETS: usize = 2048;
+const ANCHORS_FOR_EACH_PARAMETER: usize = 4;
+const FEWEST_ANCHORS: usize = 128;
 
 /// The draws x worlds means, and the largest error of a contrast over its posterior SD.
 pub(super) fn simulate(sweep: Sweep, people: &People) -> Result<(DMatrix<f64>, f64)> {
@@ -27,88 +33,212 @@ pub(super) fn simulate(sweep: Sweep, people: &People) -> Result<(DMatrix<f64>, f
         sweep,
         people,
         central: sweep.chain.central_draw(),
+        trend: Trend::new(sweep)?,
     };
-    let (size, posterior_sds, draw_noise) = simulation.choose_size()?;
-    let (central, centre_noise) = simulation.central_means(&posterior_sds)?;
-    let mut draws = sweep.in_batches(|_, draws, rng| simulation.differences(draws, size, rng))?;
+    let anchors = simulation.anchors()?;
+    let (central, centre_noise) = simulation.central_means(&anchors.posterior_sds)?;
+    let (mut draws, noise) = if simulation.is_all_anchors() {
+        let noise = worst_noise(&anchors.noise, &anchors.posterior_sds);
+        (anchors.differences, noise)
+    } else {
+        let (size, errors, noise) = simulation.small_sample(&anchors)?;
+        let rough = simulation.in_small_sample(&sweep.chain.all_draws(), size)?;
+        (rough + simulation.trend.predict(&errors), noise)
+    };
     draws.row_iter_mut().for_each(|mut row| row += &central);
-    Ok((draws, draw_noise.hypot(centre_noise)))
+    Ok((draws, noise.hypot(centre_noise)))
+}
+
+/// The regression on the parameters, fitted at the anchors.
+struct Trend {
+    anchors: Vec<usize>,
+    /// Draws by an intercept and the parameters, made orthonormal at the anchors.
+    basis: DMatrix<f64>,
+}
+
+impl Trend {
+    fn new(sweep: Sweep) -> Result<Self> {
+        let parameters = sweep.chain.parameters();
+        let count = FEWEST_ANCHORS.max(ANCHORS_FOR_EACH_PARAMETER * parameters.ncols());
+        let anchors = sweep.chain.some_draws(count);
+        let columns = parameters.insert_column(0, 1.0);
+        let known = columns.select_rows(&anchors);
+        // Some parameters repeat others.
+        let ridge = DMatrix::identity(known.ncols(), known.ncols()) * 1e-6;
+        let basis = columns * inverse_root(known.transpose() * known + ridge)?;
+        Ok(Self { anchors, basis })
+    }
+
+    /// The variance of a prediction, for noise of variance one at the anchors.
+    fn leverage(&self) -> f64 {
+        self.basis.ncols() as f64 / self.spare_anchors()
+    }
+
+    fn spare_anchors(&self) -> f64 {
+        self.anchors.len().saturating_sub(self.basis.ncols()).max(1) as f64
+    }
+
+    /// In every draw, from `values` at the anchors.
+    fn predict(&self, values: &DMatrix<f64>) -> DMatrix<f64> {
+        &self.basis * self.basis.select_rows(&self.anchors).tr_mul(values)
+    }
+
+    fn residuals(&self, values: &DMatrix<f64>) -> DMatrix<f64> {
+        let known = self.basis.select_rows(&self.anchors);
+        values - &known * known.tr_mul(values)
+    }
+}
+
+struct Anchors {
+    /// Anchors by worlds: the means less those of the central draw.
+    differences: DMatrix<f64>,
+    /// For each contrast: the variance of its noise, all of it and what the trend leaves of it.
+    noise: DVector<f64>,
+    scatter: DVector<f64>,
+    posterior_sds: DVector<f64>,
 }
 
 struct Simulation<'a> {
     sweep: Sweep<'a>,
     people: &'a People,
     central: usize,
+    trend: Trend,
+}
+
+/// The size that would bring this `noise` down to its `aim`.
+fn grown(size: usize, noise: f64, aim: f64) -> f64 {
+    size as f64 * (1.2 * (noise / aim).powi(2)).clamp(2.0, 16.0)
 }
 
 impl Simulation<'_> {
-    /// Draws by worlds: the means less those of the central draw, in one sample of this size.
-    fn differences(&self, draws: &[usize], size: usize, rng: &mut Stream) -> Result<DMatrix<f64>> {
-        let sample = self.people.sample(size, rng);
-        let means = self
-            .sweep
-            .average(&sample, &[draws, &[self.central]].concat(), 1, rng)?
-            .means;
-        let difference = |draw, world| means[(draw, world)] - means[(draws.len(), world)];
-        Ok(DMatrix::from_fn(draws.len(), means.ncols(), difference))
-    }
-
     fn affordable(&self) -> f64 {
         self.sweep.plan.affordable_people(self.sweep.request)
     }
 
-    /// The size of sample that makes the noise small, each contrast's posterior SD, and the noise.
-    fn choose_size(&self) -> Result<(usize, DVector<f64>, f64)> {
-        let draws = self.sweep.chain.some_draws(TRIAL_DRAWS);
-        let largest = self.affordable() as usize;
-        let (mut size, aim) = (4 * WIDTH, self.sweep.request.draw_noise);
+    /// Short chains leave no other draws.
+    fn is_all_anchors(&self) -> bool {
+        self.trend.anchors.len() == self.sweep.chain.draws()
+    }
+
+    fn in_sample(&self, draws: &[usize], size: usize, rng: &mut Stream) -> Result<DMatrix<f64>> {
+        let sample = self.people.sample(size, rng);
+        Ok(self.sweep.average(&sample, draws, 1, rng)?.means)
+    }
+
+    /// Each batch of anchors has two samples of its own, whose disagreement shows the noise.
+    fn anchors(&self) -> Result<Anchors> {
+        let (draws, aim) = (
+            &self.trend.anchors,
+            MOST_TREND_NOISE.min(0.7 * self.sweep.request.draw_noise),
+        );
+        let largest =
+            self.affordable() * self.sweep.chain.draws() as f64 / (2 * draws.len()) as f64;
+        let mut size = 4 * WIDTH;
         loop {
-            let repeats = self
-                .sweep
-                .run
-                .chains("simulation size", REPEATS, |_, rng| {
-                    Ok(self.contrasts(&self.differences(&draws, size, rng)?))
-                })?;
-            let (mean, noise_variances) = mean_and_noise(&repeats);
-            let posterior_sds = mean.row_variance_tr().map(f64::sqrt);
-            let noise = worst_noise(&noise_variances, &posterior_sds);
-            if noise <= aim || size >= largest {
-                return Ok((size, posterior_sds, noise));
+            let half = |purpose| {
+                self.sweep.in_batches(draws, purpose, |_, batch, rng| {
+                    let means = self.in_sample(&[batch, &[self.central]].concat(), size, rng)?;
+                    let difference =
+                        |draw, world| means[(draw, world)] - means[(batch.len(), world)];
+                    Ok(DMatrix::from_fn(batch.len(), means.ncols(), difference))
+                })
+            };
+            let (first, second) = (half("first anchors")?, half("second anchors")?);
+            let gaps = self.contrasts(&(&first - &second)) * 0.5;
+            let differences = (first + second) * 0.5;
+            let anchors = Anchors {
+                noise: squares(&gaps) / draws.len() as f64,
+                scatter: squares(&self.trend.residuals(&gaps)) / self.trend.spare_anchors(),
+                posterior_sds: self
+                    .contrasts(&differences)
+                    .row_variance_tr()
+                    .map(f64::sqrt),
+                differences,
+            };
+            let noise = worst_noise(&(&anchors.noise * self.passed_on()), &anchors.posterior_sds);
+            if noise <= aim || size as f64 >= largest || noise.is_nan() {
+                return Ok(anchors);
             }
-            let growth = (1.1 * (noise / aim).powi(2)).clamp(1.25, 16.0);
-            size = ((size as f64 * growth) as usize)
-                .min(largest)
-                .next_multiple_of(WIDTH);
+            size = (grown(size, noise, aim).min(largest).ceil() as usize).next_multiple_of(WIDTH);
+        }
+    }
+
+    /// The share of the anchors' noise that the trend passes on. A batch's noise is itself a trend.
+    fn passed_on(&self) -> f64 {
+        if self.is_all_anchors() {
+            return 1.0;
+        }
+        let batches = self
+            .trend
+            .anchors
+            .len()
+            .div_ceil(self.sweep.chain.grain().draws);
+        (self.trend.leverage() + (batches as f64).recip()).min(1.0)
+    }
+
+    /// The same sample of each size, whichever draws are asked for.
+    fn in_small_sample(&self, draws: &[usize], size: usize) -> Result<DMatrix<f64>> {
+        self.sweep.in_batches(draws, "", |_, batch, _| {
+            self.in_sample(
+                batch,
+                size,
+                &mut self.sweep.run.stream("small sample", size),
+            )
+        })
+    }
+
+    /// The size of a small sample that is good enough, its errors at the anchors, and the noise.
+    fn small_sample(&self, anchors: &Anchors) -> Result<(usize, DMatrix<f64>, f64)> {
+        let (mut size, aim) = (2 * WIDTH, 0.9 * self.sweep.request.draw_noise);
+        loop {
+            let errors = &anchors.differences - self.in_small_sample(&self.trend.anchors, size)?;
+            let left = squares(&self.trend.residuals(&self.contrasts(&errors)))
+                / self.trend.spare_anchors();
+            let own =
+                (left - &anchors.scatter).map(|left| left.max(0.0)) * (1.0 + self.trend.leverage());
+            // Less than the anchors' own scatter cannot be told from it.
+            let noise = worst_noise(
+                &(&own - &anchors.scatter * 0.25).map(|x| x.max(0.0)),
+                &anchors.posterior_sds,
+            );
+            if noise <= aim || size as f64 >= self.affordable() || noise.is_nan() {
+                let whole = own + &anchors.noise * self.passed_on();
+                return Ok((size, errors, worst_noise(&whole, &anchors.posterior_sds)));
+            }
+            size *= if noise > 3.0 * aim { 4 } else { 2 };
         }
     }
 
     /// The one row of everyone's means in the central draw, and its noise.
     fn central_means(&self, posterior_sds: &DVector<f64>) -> Result<(DMatrix<f64>, f64)> {
-        let mut rng = self.sweep.run.stream("central draw", 0);
-        let mut sum = DMatrix::zeros(1, self.sweep.request.worlds.len());
-        let (mut passes, mut noise) = (Vec::new(), 0.0);
-        let most_passes =
-            (CENTRAL_BUDGETS * self.affordable() / self.people.padded()).min(3e4) as usize;
-        // Several sets of scores in a pass spare loading the people for each.
-        let sets = (most_passes / (2 * REPEATS)).clamp(1, MOST_SETS);
-        loop {
-            let pass = self
-                .sweep
-                .average(self.people, &[self.central], sets, &mut rng)?;
-            passes.push(self.contrasts(&pass.means));
-            sum += pass.means;
-            if self.sweep.plan.is_exact() {
-                break;
-            }
-            if passes.len() >= REPEATS && passes.len().is_power_of_two() {
-                noise = worst_noise(&mean_and_noise(&passes).1, posterior_sds)
-                    / (passes.len() as f64).sqrt();
-                if noise <= CENTRE_NOISE || passes.len() * sets >= most_passes {
-                    break;
-                }
-            }
+        let (sweep, mut sets) = (self.sweep, 2);
+        let pass = |sets, rng: &mut Stream| {
+            Ok(sweep
+                .average(self.people, &[self.central], sets, rng)?
+                .means)
+        };
+        if sweep.plan.is_exact() {
+            return Ok((pass(1, &mut sweep.run.stream("central draw", 0))?, 0.0));
         }
-        Ok((sum / passes.len() as f64, noise))
+        let most_sets = CENTRAL_BUDGETS * self.affordable() / self.people.padded() / REPEATS as f64;
+        let most_sets = MOST_SETS.min(most_sets as usize);
+        loop {
+            let passes = sweep
+                .run
+                .chains("central draw", REPEATS, |_, rng| pass(sets, rng))?;
+            let mean = passes.iter().sum::<DMatrix<f64>>() / REPEATS as f64;
+            let deviation = |pass: &DMatrix<f64>| squares(&self.contrasts(&(pass - &mean)));
+            let variances = passes.iter().map(deviation).sum::<DVector<f64>>()
+                / (REPEATS * (REPEATS - 1)) as f64;
+            let noise = worst_noise(&variances, posterior_sds);
+            if noise <= CENTRE_NOISE || sets >= most_sets || noise.is_nan() {
+                return Ok((mean, noise));
+            }
+            // Evenly spread scores gain faster than random ones.
+            sets = (grown(sets, noise.sqrt(), CENTRE_NOISE.sqrt()) as usize)
+                .min(most_sets)
+                .next_multiple_of(2);
+        }
     }
 
     /// Each world's column, and the difference of each pair that one analysis could compare.
@@ -126,14 +256,9 @@ impl Simulation<'_> {
     }
 }
 
-/// The mean of the repeats, and for each column the variance between them.
-fn mean_and_noise(repeats: &[DMatrix<f64>]) -> (DMatrix<f64>, DVector<f64>) {
-    let mean = repeats.iter().sum::<DMatrix<f64>>() / repeats.len() as f64;
-    let squares: DMatrix<f64> = repeats
-        .iter()
-        .map(|repeat| (repeat - &mean).map(|x| x * x))
-        .sum();
-    (mean, squares.row_mean_tr() / (repeats.len() - 1) as f64)
+/// Each column's sum of squares.
+fn squares(values: &DMatrix<f64>) -> DVector<f64> {
+    values.map(|value| value * value).row_sum_tr()
 }
 
 /// Contrasts that are zero but for rounding do not count.

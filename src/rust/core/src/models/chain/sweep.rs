@@ -7,10 +7,11 @@ use nalgebra::DMatrix;
 use super::integrator::Integrator;
 use super::people::People;
 use super::plan::Plan;
+use super::points::Sequences;
 use super::system::Chain;
 use super::world::Request;
 use crate::numerics::block::{block, Block, Sum, ONES, ZEROS};
-use crate::numerics::random::{Draw, Stream};
+use crate::numerics::random::Stream;
 use crate::numerics::simd::vectorised;
 use crate::{Result, Run};
 
@@ -99,11 +100,14 @@ impl<'a> Sweep<'a> {
         sets: usize,
         rng: &mut Stream,
     ) -> Result<Averages> {
+        let mut sequences = Sequences::shifted(self.slots(), rng);
         let scores = |_| {
             let mut scores: Vec<Block> = Vec::with_capacity(sets * self.slots());
             for index in 0..sets * self.slots() {
+                let slot = index % self.slots();
                 scores.push(match index / self.slots() % 2 {
-                    0 => ZEROS.map(|_| rng.normal()),
+                    _ if !self.plan.simulates_slot(slot) => ZEROS,
+                    0 => sequences.next_block(slot),
                     _ => scores[index - self.slots()].map(|score| -score),
                 });
             }
@@ -136,21 +140,20 @@ impl<'a> Sweep<'a> {
         Ok(Averages { means, widest_sum })
     }
 
-    /// Runs `task` on each numbered batch of all the draws, in parallel, and stacks its rows.
+    /// Runs `task` on each numbered batch of `draws` in parallel, and stacks its rows.
     pub fn in_batches(
         &self,
+        draws: &[usize],
+        purpose: &str,
         task: impl Fn(usize, &[usize], &mut Stream) -> Result<DMatrix<f64>> + Sync,
     ) -> Result<DMatrix<f64>> {
-        let (draws, size): (Vec<usize>, _) =
-            ((0..self.chain.draws()).collect(), self.chain.grain().draws);
+        let size = self.chain.grain().draws;
         let batches: Vec<&[usize]> = draws.chunks(size).collect();
         self.run.expect(batches.len());
-        let parts = self
-            .run
-            .chains("g-computation", batches.len(), |batch, rng| {
-                let part = task(batch, batches[batch], rng);
-                self.run.advance(1).and(part)
-            })?;
+        let parts = self.run.chains(purpose, batches.len(), |batch, rng| {
+            let part = task(batch, batches[batch], rng);
+            self.run.advance(1).and(part)
+        })?;
         let entry = |draw: usize, column| parts[draw / size][(draw % size, column)];
         Ok(DMatrix::from_fn(draws.len(), parts[0].ncols(), entry))
     }

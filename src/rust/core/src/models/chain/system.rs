@@ -1,5 +1,7 @@
 //! The fitted models of the mediators and the outcome, in causal order.
 
+use nalgebra::DMatrix;
+
 use super::node::{Degree, Grain, Node};
 use super::world::Request;
 use crate::models::regression::families::Support;
@@ -84,18 +86,45 @@ impl<'a> Chain<'a> {
         self.draws.len()
     }
 
+    pub(super) fn all_draws(&self) -> Vec<usize> {
+        self.some_draws(self.draws())
+    }
+
     /// Up to `count` draws, spread evenly over the sampler's chains.
     pub(super) fn some_draws(&self, count: usize) -> Vec<usize> {
         let (draws, count) = (self.draws(), count.min(self.draws()));
         (0..count).map(|index| index * draws / count).collect()
     }
 
+    /// The used draws by the parameters that vary among them, standardised.
+    pub(super) fn parameters(&self) -> DMatrix<f64> {
+        let used = |own: &DMatrix<f64>| own.select_columns(&self.draws).transpose();
+        let mut tables: Vec<_> = self
+            .nodes
+            .iter()
+            .filter_map(|node| node.parameters().map(used))
+            .collect();
+        tables.push(DMatrix::from_column_slice(
+            self.draws(),
+            1,
+            &self.correlations,
+        ));
+        let mut values = Vec::new();
+        for column in tables.iter().flat_map(DMatrix::column_iter) {
+            let (mean, sd) = (column.mean(), column.variance().sqrt());
+            if sd > 1e-10 * mean.abs() && sd.is_finite() {
+                values.extend(column.iter().map(|value| (value - mean) / sd));
+            }
+        }
+        DMatrix::from_vec(self.draws(), values.len() / self.draws(), values)
+    }
+
     /// The draw nearest to the posterior's centre.
     pub(super) fn central_draw(&self) -> usize {
-        let each: Vec<Vec<f64>> = self.nodes.iter().map(|node| node.distances()).collect();
-        let distance = |draw: usize| each.iter().map(|own| own[self.draws[draw]]).sum::<f64>();
-        let nearer = |a: &usize, b: &usize| distance(*a).total_cmp(&distance(*b));
-        (0..self.draws()).min_by(nearer).expect("there are draws")
+        self.parameters()
+            .map(|value| value * value)
+            .column_sum()
+            .imin()
     }
 
     pub(super) fn grain(&self) -> Grain {

@@ -95,22 +95,43 @@ impl Design {
         }
     }
 
-    /// The cross products of the columns and, last, the response less the offset, over the rows
-    /// whose flag is `group`.
-    pub fn cross_products(&self, group: f64, run: &Run) -> Result<DMatrix<f64>> {
-        cross_products(self.blocks(), self.columns.len() + 1, run, |index| {
-            let Rows {
-                mut columns,
-                offset,
-                observed,
-                present,
-            } = self.block(index);
-            columns.push(block!(row => observed.value[row] - offset[row]));
-            (
-                columns,
-                block!(row => if observed.flag[row] == group { present[row] } else { 0.0 }),
-            )
-        })
+    /// The cross products of the columns and, last, the response less the offset: in all the rows
+    /// or, `by_arm`, in those whose flag is zero and in those whose flag is one.
+    pub fn grouped_products(&self, by_arm: bool, run: &Run) -> Result<Vec<DMatrix<f64>>> {
+        let of_group = |group: u8| {
+            cross_products(self.blocks(), self.columns.len() + 1, run, |index| {
+                let Rows {
+                    mut columns,
+                    offset,
+                    observed,
+                    present,
+                } = self.block(index);
+                columns.push(block!(row => observed.value[row] - offset[row]));
+                let is_in = |row: usize| !by_arm || observed.flag[row] == f64::from(group);
+                (
+                    columns,
+                    block!(row => if is_in(row) { present[row] } else { 0.0 }),
+                )
+            })
+        };
+        (0..=u8::from(by_arm)).map(of_group).collect()
+    }
+
+    /// The predictors of some rows, without their responses.
+    pub(super) fn subset(&self, rows: &[usize]) -> Self {
+        let pick = |factor: &Factor<Vec<f64>>| Factor {
+            source: rows.iter().map(|&row| factor.source[row]).collect(),
+            centre: factor.centre,
+            scale: factor.scale,
+        };
+        Self {
+            rows: rows.len(),
+            factors: self.factors.iter().map(pick).collect(),
+            columns: self.columns.clone(),
+            offset: vec![],
+            response: vec![],
+            flag: vec![],
+        }
     }
 }
 

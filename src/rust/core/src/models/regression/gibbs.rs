@@ -3,67 +3,25 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::prior::{InverseWishart, Prior, ScalePrior};
+use super::prior::{InverseWishart, Prior};
 use super::random_slope::RandomSlope;
+use super::spread::{CommonSd, Residuals, Spread};
 use crate::numerics::random::{Draw, Stream};
-use crate::numerics::slice::slice_step;
 use crate::samplers::Schedule;
 use crate::{Error, Result, Run};
 
-pub struct GaussianModel {
+pub struct GaussianModel<'a> {
     /// The cross products of the columns and the response, for each group of rows that has a
     /// variance of its own: all rows, or with a random slope the two arms. The intercept is first.
     pub groups: Vec<DMatrix<f64>>,
-    pub prior: Prior,
+    pub prior: &'a Prior,
     /// The prior covariance of a random intercept and a random slope for the exposure.
     pub random_effects: Option<InverseWishart>,
     /// The coefficients and the residual SD about which the chains start.
-    pub start: Vec<f64>,
+    pub start: &'a [f64],
 }
 
-/// What one group's residuals say about its variance.
-#[derive(Clone, Copy)]
-pub(super) struct Residuals {
-    pub count: f64,
-    pub squares: f64,
-}
-
-impl Residuals {
-    pub fn log_likelihood(self, variance: f64) -> f64 {
-        -0.5 * (self.count * variance.ln() + self.squares / variance)
-    }
-
-    /// A slice width for the log variance: a few of its posterior SDs.
-    pub fn width(self) -> f64 {
-        5.0 / (self.count + 2.0).sqrt()
-    }
-}
-
-/// The variances, as a block of the Gibbs sampler.
-pub(super) trait Spread {
-    fn update(&mut self, groups: &[Residuals], rng: &mut Stream);
-    /// The SD in each group, then whatever else a draw keeps.
-    fn values(&self) -> Vec<f64>;
-}
-
-struct CommonSd {
-    log_sd: f64,
-    prior: ScalePrior,
-}
-
-impl Spread for CommonSd {
-    fn update(&mut self, groups: &[Residuals], rng: &mut Stream) {
-        self.log_sd = slice_step(self.log_sd, 0.5 * groups[0].width(), rng, |log_sd| {
-            self.prior.evaluate(log_sd).0 + groups[0].log_likelihood((2.0 * log_sd).exp())
-        });
-    }
-
-    fn values(&self) -> Vec<f64> {
-        vec![self.log_sd.exp()]
-    }
-}
-
-impl GaussianModel {
+impl GaussianModel<'_> {
     /// A column for each draw: the coefficients and the SD in each group, and with a random slope
     /// the rest of `RandomSlope::values`.
     pub fn sample(&self, schedule: &Schedule, purpose: &str, run: &Run) -> Result<DMatrix<f64>> {
@@ -76,7 +34,6 @@ impl GaussianModel {
                     .all(|group| group.shape() == (size, size)),
             "the cross products suit the model",
         )?;
-        run.expect(schedule.chains * schedule.iterations());
         let chains = run.chains(purpose, schedule.chains, |_, rng| {
             self.chain(schedule, run, rng)
         })?;

@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::design::{Design, Rows};
 use super::families::{Conditional, Family, MOST_PREDICTORS};
-use super::prior::{CoefficientPrior, Prior};
+use super::prior::Prior;
 use crate::numerics::block::{combine, Block, LogSum, Sum, ZEROS};
 use crate::numerics::simd::vectorised;
 use crate::samplers::nuts::{self, find_mode, newton_step, Target, Transition};
@@ -40,7 +40,6 @@ pub fn sample(
         prior,
     };
     let coefficients = posterior.coefficients();
-    run.expect(schedule.chains * schedule.iterations());
     let frame = find_mode(&posterior, start, run)?;
     let chains = run.chains(purpose, schedule.chains, |_, rng| {
         let (mut kept, mut transitions) = (Vec::new(), Vec::new());
@@ -100,7 +99,8 @@ impl Posterior<'_> {
     /// step is about as long as the last.
     fn drift(&self, mut position: DVector<f64>, run: &Run) -> Result<Vec<f64>> {
         let prior = &Prior {
-            coefficients: CoefficientPrior::flat(self.coefficients()),
+            coefficients: self.prior.coefficients.only(&self.prior.shrunk),
+            shrunk: vec![],
             scale: self.prior.scale,
         };
         let mut step = DVector::zeros(position.len());

@@ -3,14 +3,21 @@
 //! The models share no parameter, so each has its own posterior: `gibbs` samples a Gaussian one
 //! and `glm` any other. `chain` then turns their draws into potential outcomes.
 
+pub mod adaptive;
+mod calibration;
 pub mod design;
+pub mod errors;
+mod expansion;
 pub mod families;
-pub mod gibbs;
-pub mod glm;
+pub mod fit;
+mod gibbs;
+mod glm;
+pub mod least_squares;
 pub mod pointwise;
 pub mod prior;
 mod random_slope;
 pub(super) mod scores;
+mod spread;
 #[cfg(test)]
 mod tests;
 

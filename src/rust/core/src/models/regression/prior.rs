@@ -1,8 +1,7 @@
 //! Priors for coefficients and for scales.
 
-use nalgebra::{DMatrix, DVector, DVectorView};
+use nalgebra::{DMatrix, DVector, DVectorView, Matrix2};
 
-pub use super::random_slope::InverseWishart;
 use crate::numerics::random::{Draw, Stream};
 use crate::{Error, Result};
 
@@ -10,6 +9,8 @@ pub struct Prior {
     pub coefficients: CoefficientPrior,
     /// For each of the family's scales.
     pub scale: ScalePrior,
+    /// The coefficients whose priors shrink them on purpose.
+    pub shrunk: Vec<usize>,
 }
 
 /// Each element of `map * coefficients - location` is a standard normal or Student t variable.
@@ -38,11 +39,15 @@ impl CoefficientPrior {
         })
     }
 
-    pub fn flat(dimension: usize) -> Self {
+    /// The prior that is flat but for these of its rows.
+    pub(super) fn only(&self, rows: &[usize]) -> Self {
         Self {
-            map: DMatrix::zeros(0, dimension),
-            location: DVector::zeros(0),
-            degrees_of_freedom: vec![],
+            map: self.map.select_rows(rows),
+            location: self.location.select_rows(rows),
+            degrees_of_freedom: rows
+                .iter()
+                .map(|&row| self.degrees_of_freedom[row])
+                .collect(),
         }
     }
 
@@ -71,6 +76,11 @@ impl CoefficientPrior {
         self.degrees_of_freedom
             .iter()
             .all(|freedom| freedom.is_infinite())
+    }
+
+    /// The precision, and the precision times the mean, with each Student t taken as normal.
+    pub(super) fn normal_part(&self) -> (DMatrix<f64>, DVector<f64>) {
+        (self.map.tr_mul(&self.map), self.map.tr_mul(&self.location))
     }
 
     /// The precision, and the precision times the mean, of the normal prior that holds once each
@@ -121,4 +131,10 @@ impl ScalePrior {
             }
         }
     }
+}
+
+/// A prior for the covariance matrix of a random intercept and a random slope.
+pub struct InverseWishart {
+    pub degrees_of_freedom: f64,
+    pub scale: Matrix2<f64>,
 }

@@ -5,16 +5,10 @@
 
 use nalgebra::Matrix2;
 
-use super::gibbs::{Residuals, Spread};
-use super::prior::ScalePrior;
+use super::prior::{InverseWishart, ScalePrior};
+use super::spread::{Residuals, Spread};
 use crate::numerics::random::Stream;
 use crate::numerics::slice::slice_step;
-
-/// A prior for the covariance matrix of `b0` and `b1`.
-pub struct InverseWishart {
-    pub degrees_of_freedom: f64,
-    pub scale: Matrix2<f64>,
-}
 
 #[derive(Clone, Copy)]
 struct Variances {

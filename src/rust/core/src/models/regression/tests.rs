@@ -41,6 +41,7 @@ fn prior(dimension: usize, sd: f64, degrees_of_freedom: f64) -> Prior {
     Prior {
         coefficients: coefficients.unwrap(),
         scale: SCALE_PRIOR,
+        shrunk: vec![],
     }
 }
 
@@ -97,20 +98,17 @@ fn at(family: Box<dyn Family>, parameters: &[f64]) -> Fitted {
     Fitted { family, draws }
 }
 
-fn gaussian(design: &Design, prior: Prior, random_slope: bool) -> GaussianModel {
-    let products = [0.0, 1.0].map(|group| design.cross_products(group, &Run::new(0, 1)).unwrap());
+fn gaussian<'a>(design: &Design, prior: &'a Prior, random_slope: bool) -> GaussianModel<'a> {
     GaussianModel {
-        groups: if random_slope {
-            products.to_vec()
-        } else {
-            vec![products.iter().sum()]
-        },
+        groups: design
+            .grouped_products(random_slope, &Run::new(0, 1))
+            .unwrap(),
         prior,
         random_effects: random_slope.then(|| InverseWishart {
             degrees_of_freedom: WISHART_FREEDOM as f64,
             scale: wishart_scale(),
         }),
-        start: vec![0.0, 0.0, 1.0],
+        start: &[0.0, 0.0, 1.0],
     }
 }
 
@@ -218,10 +216,11 @@ fn a_flat_gaussian_posterior_is_the_conjugate_one() {
         2,
     );
     let flat = Prior {
-        coefficients: CoefficientPrior::flat(2),
+        coefficients: prior(2, 1.0, 1.0).coefficients.only(&[]),
         scale: SCALE_PRIOR,
+        shrunk: vec![],
     };
-    let draws = gaussian(&design, flat, false)
+    let draws = gaussian(&design, &flat, false)
         .sample(&schedule(100, 40_000), "", &Run::new(1, 1))
         .unwrap();
 
@@ -308,7 +307,8 @@ fn gaussian_is_calibrated(replicates: u64, random_slope: bool, assumed_scale: f6
             by_arm: random_slope,
         });
         let design = simulate(&at(family, &truth[..truth.len().min(4)]), 14, seed);
-        let model = gaussian(&design, prior(2, assumed_scale, 4.0), random_slope);
+        let prior = prior(2, assumed_scale, 4.0);
+        let model = gaussian(&design, &prior, random_slope);
         (
             truth,
             model

@@ -3,6 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::trajectory::Point;
+use crate::numerics::linear::power;
 
 /// The target's parameters are `centre + scale * white`.
 #[derive(Clone)]
@@ -47,20 +48,4 @@ fn moments(vectors: impl Iterator<Item = DVector<f64>>) -> (DVector<f64>, DMatri
         .for_each(|mut column| column -= &mean);
     let identity = DMatrix::identity(mean.len(), mean.len());
     (mean, &columns * columns.transpose() + identity * 5.0)
-}
-
-/// A symmetric matrix to a power, taking each eigenvalue as positive and not vanishing.
-pub(super) fn power(matrix: &DMatrix<f64>, exponent: f64) -> DMatrix<f64> {
-    // The limit on iterations ends the search on a matrix that is not finite.
-    let Some(mut eigen) = matrix
-        .clone()
-        .try_symmetric_eigen(f64::EPSILON, 100 * matrix.nrows())
-    else {
-        return matrix * f64::NAN;
-    };
-    let floor = 1e-14 * eigen.eigenvalues.amax();
-    eigen
-        .eigenvalues
-        .apply(|value| *value = value.abs().max(floor).powf(exponent));
-    eigen.recompose()
 }

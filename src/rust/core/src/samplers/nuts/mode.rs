@@ -2,8 +2,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::frame::{power, Frame};
+use super::frame::Frame;
 use super::Target;
+use crate::numerics::linear::power;
 use crate::{Error, Result, Run};
 
 const MOST_STEPS: usize = 100;

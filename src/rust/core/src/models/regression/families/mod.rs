@@ -20,7 +20,7 @@ pub use negative_binomial::NegativeBinomial;
 pub use ordinal::Ordinal;
 pub use poisson::Poisson;
 pub use probit::Probit;
-pub use shaped::{Growth, Shaped};
+pub use shaped::{Growth, Matching, Shaped};
 pub use weibull::{SurvivalMeasure, Weibull};
 
 use crate::numerics::block::{block, Block, LogSum, ZEROS};

@@ -4,7 +4,8 @@
 use std::sync::LazyLock;
 
 use super::{Conditional, Family, Support};
-use crate::numerics::block::{block, Block};
+use crate::numerics::block::{block, Block, WIDTH, ZEROS};
+use crate::numerics::simd::vectorised;
 use crate::numerics::special::{exp, ln, normal_cdf, LN_SQRT_TAU};
 
 /// The errors are cut where their normal scores are multiples of `SLICE_WIDTH`.
@@ -53,8 +54,100 @@ impl Growth {
     }
 }
 
+/// Takes an arm's values, as its means and errors give them, to the distribution that was seen. A
+/// mean plus an error would otherwise fall outside the range, or between tied values.
+#[derive(Clone, Copy)]
+pub struct Matching {
+    /// The mean value in each slice of the two distributions.
+    pub simulated: [f64; SLICES],
+    pub observed: [f64; SLICES],
+}
+
+/// Straight lines, each of which holds from its start to the next one's.
+struct Lines<const N: usize> {
+    /// The start, the intercept and the slope of each.
+    pieces: [[f64; 3]; N],
+}
+
+impl<const N: usize> Lines<N> {
+    // Trying every piece vectorises, and looking one up does not.
+    fn at(&self, points: &Block) -> Block {
+        vectorised!({
+            let mut values = ZEROS;
+            for (values, points) in values.chunks_exact_mut(16).zip(points.chunks_exact(16)) {
+                for &[start, intercept, slope] in &self.pieces {
+                    for (value, &point) in values.iter_mut().zip(points) {
+                        *value = if point < start {
+                            *value
+                        } else {
+                            intercept + slope * point
+                        };
+                    }
+                }
+            }
+            values
+        })
+    }
+}
+
+impl Matching {
+    /// Beyond the outer slices the values spread no further than they did.
+    fn lines(&self) -> Lines<{ SLICES + 1 }> {
+        let Self {
+            simulated,
+            observed,
+        } = self;
+        let piece = |piece: usize| {
+            let (left, knot) = (piece.clamp(1, SLICES - 1) - 1, piece.max(1) - 1);
+            let gap = (simulated[left + 1] - simulated[left]).max(1e-12);
+            let slope = (observed[left + 1] - observed[left]) / gap;
+            let slope = if piece % SLICES == 0 {
+                slope.min(1.0)
+            } else {
+                slope
+            };
+            let start = if piece == 0 {
+                f64::MIN
+            } else {
+                simulated[knot]
+            };
+            [start, observed[knot] - slope * simulated[knot], slope]
+        };
+        Lines {
+            pieces: std::array::from_fn(piece),
+        }
+    }
+}
+
+/// The errors at each normal score. A line through each slice's mean keeps the errors' mean, and
+/// gives normal errors exactly.
+fn error_lines(means: &[f64]) -> Lines<SLICES> {
+    let scores = &*MEAN_SCORES;
+    let piece = |slice: usize| {
+        let (before, after) = (slice.saturating_sub(1), (slice + 1).min(SLICES - 1));
+        let slope = (means[after] - means[before]) / (scores[after] - scores[before]);
+        [
+            slice_start(slice),
+            means[slice] - slope * scores[slice],
+            slope,
+        ]
+    };
+    Lines {
+        pieces: std::array::from_fn(piece),
+    }
+}
+
 pub struct Shaped {
-    pub growth: Growth,
+    growth: Growth,
+    /// For each arm; or none, to leave the values as they are.
+    matchings: Vec<Lines<{ SLICES + 1 }>>,
+}
+
+impl Shaped {
+    pub fn new(growth: Growth, matchings: &[Matching]) -> Self {
+        let matchings = matchings.iter().map(Matching::lines).collect();
+        Self { growth, matchings }
+    }
 }
 
 impl Family for Shaped {
@@ -86,28 +179,37 @@ impl Family for Shaped {
 
     fn error_sd(&self, given: Conditional) -> Option<Block> {
         let growth = self.growth;
+        if growth.power == 0.0 {
+            return Some(block!(row => exp(given.second[row])));
+        }
         let distance = block!(row => growth.log_distance(given.predictor[row]));
         Some(block!(row => exp(given.second[row] + growth.power * distance[row])))
     }
 
-    // A line through each slice's mean keeps the errors' mean, and gives normal errors exactly.
     fn quantile(&self, given: Conditional, score: &Block) -> Block {
-        let (scores, sd) = (&*MEAN_SCORES, self.error_sd(given));
-        let sd = sd.expect("the errors are additive");
-        block!(row => {
-            let means = &given.scales[SLICES * given.flag[row] as usize..][..SLICES];
-            let slice = ((score[row] / SLICE_WIDTH + SLICES as f64 / 2.0) as usize).min(SLICES - 1);
-            let (before, after) = (slice.saturating_sub(1), (slice + 1).min(SLICES - 1));
-            let slope = (means[after] - means[before]) / (scores[after] - scores[before]);
-            given.predictor[row] + sd[row] * (means[slice] + slope * (score[row] - scores[slice]))
-        })
+        let sd = self.error_sd(given).expect("the errors are additive");
+        let in_arm = |arm: usize| {
+            let errors = error_lines(&given.scales[arm * SLICES..]).at(score);
+            let values = block!(row => given.predictor[row] + sd[row] * errors[row]);
+            self.matchings
+                .get(arm)
+                .map_or(values, |lines| lines.at(&values))
+        };
+        match given.flag.iter().sum::<f64>() as usize {
+            0 => in_arm(0),
+            WIDTH => in_arm(1),
+            _ => {
+                let arms = [0, 1].map(in_arm);
+                std::array::from_fn(|row| arms[given.flag[row] as usize][row])
+            }
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numerics::block::{ONES, WIDTH, ZEROS};
+    use crate::numerics::block::ONES;
     use crate::testing::assert_close;
 
     #[test]
@@ -122,7 +224,7 @@ mod tests {
         let scores = block!(row => row as f64 / 4.0 - 4.0);
         for (flag, sd) in [(&ZEROS, 1.0), (&ONES, 3.0)] {
             let given = Conditional::new(&predictors, &means, flag);
-            for (value, score) in (Shaped { growth })
+            for (value, score) in Shaped::new(growth, &[])
                 .quantile(given, &scores)
                 .iter()
                 .zip(scores)
