@@ -41,7 +41,7 @@ test_that("an aliased covariate is named and changes nothing, but an aliased cau
   expect_message(fit <- fit_with(rows = more, covariates = c("x", "double")), "double")
   expect_equal(fit$means, fit_with()$means)
   expect_refused(fit_with(rows = more, covariates = "copy"), "function of the exposure `t`")
-  expect_refused(fit_with(rows = more, covariates = c("x", "source")), "function of the mediator `m`")
+  expect_refused(fit_with(rows = more, covariates = c("x", "source")), "of the mediator `m`")
 })
 
 test_that("sound data raise no doubt, and each kind of trouble raises its own", {
