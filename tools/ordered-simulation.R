@@ -36,8 +36,8 @@ published_study <- function(prior, replicates, product = 0, n = c(100, 1000),
   formula <- if (product == 0) y ~ t * m1 + m2 + x else y ~ t * m1 + m1 * m2 + x
   simulation_study(
     published_design(product), n, replicates,
-    prior = prior, formulas = list(formula), chains = 1, iter = 1500, warmup = 500,
-    population = population, seed = 1, ...
+    prior = prior, formulas = list(formula), model = "linear", chains = 1, iter = 1500,
+    warmup = 500, population = population, seed = 1, ...
   )
 }
 
@@ -102,7 +102,9 @@ missing <- function() {
   )
   rows <- Map(function(version, name) {
     analysis <- function(data) {
-      bayes_med_ordered(version(data), "t", "m", "y", "x", y ~ t + m + x, chains = 1, iter = 600)
+      bayes_med_ordered(
+        version(data), "t", "m", "y", "x", y ~ t + m + x, model = "linear", chains = 1, iter = 600
+      )
     }
     study <- simulation_study(design, 500, 200, analysis = analysis, population = FALSE, seed = 1)
     cbind(data = name, study[c("effect", "truth", "bias", "bias_se", "rmse", "coverage")])

@@ -11,9 +11,9 @@ seconds_per_draw <- function(fit, draws, times) {
   seconds / min(apply(draws(result), 3, posterior::ess_bulk))
 }
 
-ours <- function(data, dag, exposure, outcome, effect, times) {
+ours <- function(data, dag, exposure, outcome, effect, model, times) {
   seconds_per_draw(
-    function() dag_bayes_logit(data, dag, exposure, outcome, effect, seed = 1, cores = 1),
+    function() dag_bayes_logit(data, dag, exposure, outcome, effect, model = model, seed = 1, cores = 1),
     function(fit) {
       draws <- as.array(fit)
       draws[, , startsWith(dimnames(draws)[[3]], paste0(outcome, ":"))]
@@ -40,9 +40,9 @@ glow <- example_data("glow500")
 coded <- transform(glow, fracture = as.numeric(fracture == "Yes"))
 formulas <- list(total = fracture ~ weight + age + height, direct = fracture ~ weight + age + bmi)
 for (effect in names(formulas)) {
-  report(
+  report_models(
     paste0("GLOW500, ", effect, " effect, against the better peer (s per ESS)"),
-    ours(glow, glow_dag, "weight", "fracture", effect, 9),
+    \(model) ours(glow, glow_dag, "weight", "fracture", effect, model, 9),
     min(stan(formulas[[effect]], coded, 2), metropolis(formulas[[effect]], coded, 5)), 5
   )
 }
@@ -53,7 +53,7 @@ large <- as.data.frame(matrix(stats::rnorm(20000 * 19), 20000, dimnames = list(N
 large$x <- rowSums(large) / 10 + stats::rnorm(20000)
 large$y <- stats::rbinom(20000, 1, stats::plogis(as.matrix(large) %*% stats::rnorm(20, 0, 0.2) - 1))
 dag <- paste("dag { {", paste(confounders, collapse = " "), "} -> { x y }; x -> y }")
-report(
+report_models(
   "Logistic, 20,000 rows x 20, against rstanarm (s per ESS)",
-  ours(large, dag, "x", "y", "total", 1), stan(y ~ ., large, 1), 20
+  \(model) ours(large, dag, "x", "y", "total", model, 1), stan(y ~ ., large, 1), 20
 )

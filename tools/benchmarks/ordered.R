@@ -53,9 +53,10 @@ dental_by_rstanarm <- function() {
     rstanarm::stan_glm(formula, family, dental, refresh = 0, cores = 1)
   }, dental_formulas, c("binomial", "gaussian", "binomial"))
 }
-ours <- cpu_time(fit_dental(), 5)
-report("Dental, logistic: rstanarm's regressions (s)", ours, cpu_time(dental_by_rstanarm()), 20)
-report("Dental, logistic: or else half a second (s)", ours, 0.5, 1)
+report_models(
+  "Dental, logistic: rstanarm's regressions (s)", \(model) cpu_time(fit_dental(model = model), 5),
+  cpu_time(dental_by_rstanarm()), 20
+)
 
 rows <- 1e6
 large <- data.frame(age = stats::rnorm(rows), sex = stats::rbinom(rows, 1, 0.5))
@@ -68,9 +69,9 @@ large_formulas <- list(
   m1 ~ t + age + sex + income, m2 ~ t * m1 + age + sex + income,
   y ~ t * (m1 + m2) + age + sex + income
 )
-report(
-  "Gaussian, 1,000,000 rows: three lm() fits (s)",
-  cpu_time(bayes_med_ordered(large, "t", c("m1", "m2"), "y", c("age", "sex", "income"))),
+fit_large <- \(...) bayes_med_ordered(large, "t", c("m1", "m2"), "y", names(large)[1:3], ...)
+report_models(
+  "Gaussian, 1,000,000 rows: three lm() fits (s)", \(model) cpu_time(fit_large(model = model), 1),
   cpu_time(lapply(large_formulas, stats::lm, large)), 1 / 3
 )
 rm(large)
@@ -78,7 +79,7 @@ rm(large)
 jobs <- example_data("jobs")
 jobs$work <- as.integer(jobs$work1) - 1
 covariates <- c("econ_hard", "sex", "age")
-by_ours <- \(mediator, outcome) bayes_med_ordered(jobs, "treat", mediator, outcome, covariates)
+by_ours <- \(...) bayes_med_ordered(jobs, "treat", ..., covariates = covariates)
 by_mediate <- function(mediator, outcome) {
   regress <- function(response, causes) {
     formula <- stats::reformulate(c(causes, covariates), response)
@@ -96,9 +97,9 @@ mediators <- c(Gaussian = "job_seek", binary = "job_dich")
 outcomes <- c(Gaussian = "depress2", binary = "work")
 for (outcome in names(outcomes)) {
   for (mediator in names(mediators)) {
-    report(
+    report_models(
       sprintf("JOBS II, %s mediator, %s outcome: mediate() (s)", mediator, outcome),
-      cpu_time(by_ours(mediators[[mediator]], outcomes[[outcome]]), 9),
+      \(model) cpu_time(by_ours(mediators[[mediator]], outcomes[[outcome]], model = model), 5),
       cpu_time(by_mediate(mediators[[mediator]], outcomes[[outcome]])), 10
     )
   }

@@ -11,16 +11,19 @@ against_medsens <- function(job, mediator, outcome, families) {
     reformulate(c("treat", covariates), mediator),
     reformulate(c("treat", mediator, covariates), outcome)
   )
-  fit <- bayes_med_ordered(
-    jobs, "treat", mediator, outcome, covariates, formulas,
-    family = setNames(as.list(families), c(mediator, outcome)), seed = 1
-  )
+  ours <- function(model) {
+    fit <- bayes_med_ordered(
+      jobs, "treat", mediator, outcome, covariates, formulas,
+      family = setNames(as.list(families), c(mediator, outcome)), model = model, seed = 1
+    )
+    cpu_time(sensitivity(fit))
+  }
   models <- Map(function(formula, family) {
     if (family == "gaussian") lm(formula, jobs) else glm(formula, binomial("probit"), jobs)
   }, formulas, families)
   peer <- mediation::mediate(models[[1]], models[[2]], 100, treat = "treat", mediator = mediator)
   baseline <- cpu_time(mediation::medsens(peer, rho.by = 0.1, effect.type = "both"), 1)
-  report(job, cpu_time(sensitivity(fit)), baseline, 10)
+  report_models(job, ours, baseline, 10)
 }
 
 against_medsens("jobs J1, 19 correlations (s)", "job_seek", "depress2", c("gaussian", "gaussian"))

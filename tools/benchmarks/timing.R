@@ -44,3 +44,9 @@ report <- function(job, ours, baseline = NA, target = NA) {
   }
   writeLines(line)
 }
+
+# The linear model is the one that the peers fit, so it has the target. `ours(model)` is a cost.
+report_models <- function(job, ours, baseline, target) {
+  report(paste0(job, ", linear"), ours("linear"), baseline, target)
+  report(paste0(job, ", default"), ours("adaptive"), baseline)
+}

@@ -1,6 +1,6 @@
 # Run by tools/coverage. A line for each study: the worst coverage of its effects under the default,
 # under `model = "linear"` and by `mediation::mediate()`; the default's mean coverage; and its mean
-# width over the linear model's. The other two get at most 200 and 100 of the replicates.
+# width over the linear model's. The other two get half and a fifth of the replicates.
 
 library(throughline)
 options(cli.progress_show_after = Inf, mc.cores = 1)
@@ -14,8 +14,8 @@ studies <- studies[grepl(c(arguments[-1], "")[1], names(studies))]
 quietly <- \(code) suppressMessages(suppressWarnings(code))
 
 # Limits x effects x replicates. Every method sees the same data sets.
-run_method <- function(study, most, limits_of, ...) {
-  runs <- parallel::mclapply(seq_len(min(replicates, most)), function(replicate) {
+run_method <- function(study, share, limits_of, ...) {
+  runs <- parallel::mclapply(seq_len(ceiling(replicates * share)), function(replicate) {
     set.seed(replicate)
     data <- if (is.null(study$cohort)) draw_data(study) else resample(study)
     quietly(limits_of(study, data, ...))
@@ -36,9 +36,9 @@ for (name in names(studies)) {
   is_real <- !is.null(study$cohort)
   truth <- if (is_real) quietly(cohort_values(study)) else true_values(study)
   plain_truth <- if (is_real) quietly(cohort_values(study, model = "linear")) else truth
-  ours <- run_method(study, Inf, fitted_limits)
-  linear <- run_method(study, 200, fitted_limits, model = "linear")
-  peer <- run_method(study, 100, peer_limits)
+  ours <- run_method(study, 1, fitted_limits)
+  linear <- run_method(study, 1 / 2, fitted_limits, model = "linear")
+  peer <- run_method(study, 1 / 5, peer_limits)
   width <- \(limits) mean(apply(limits[, , seq_len(dim(linear)[3])], 2:3, diff))
   cat(sprintf(
     "%-34s %7.3f %7.2f %7.2f %7.3f %7.2f\n", name, min(coverage(ours, truth)),
