@@ -1,7 +1,6 @@
 //! The tasks that R can start. Each reads its input, and returns the work that calls the core.
 
 mod chain;
-mod fitting;
 mod heterogeneous;
 mod paper;
 mod regression;
@@ -25,13 +24,13 @@ pub fn prepare(task: &str, input: &Input) -> Result<Work> {
         "group_means" => chain::group_means(input),
         "fitted_draws" => heterogeneous::fitted_draws(input),
         "fitted_means" => heterogeneous::fitted_means(input),
-        "cross_products" => fitting::cross_products(input),
-        "least_squares" => fitting::least_squares(input),
-        "recoding" => fitting::recoding(input),
-        "choose_terms" => fitting::choose_terms(input),
-        "expected_values" => fitting::expected_values(input),
-        "curve_values" => fitting::curve_values(input),
-        "fit_chain" => fitting::fit_chain(input),
+        "cross_products" => regression::products::cross_products(input),
+        "least_squares" => regression::products::least_squares(input),
+        "recoding" => regression::products::recoding(input),
+        "choose_terms" => regression::terms::choose_terms(input),
+        "expected_values" => regression::terms::expected_values(input),
+        "curve_values" => regression::terms::curve_values(input),
+        "fit_chain" => regression::fit::fit_chain(input),
         "uniforms" => regression::uniforms(input),
         "pointwise" => regression::pointwise(input),
         "limits" => summary::limits(input),

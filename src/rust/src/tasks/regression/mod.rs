@@ -1,6 +1,9 @@
 //! The tasks of the regression engine.
 
+pub mod fit;
+pub mod products;
 pub mod read;
+pub mod terms;
 
 use throughline_core::models::regression::pointwise::{self, Quantity};
 use throughline_core::numerics::random::Draw;

@@ -1,8 +1,9 @@
 //! The regression engine's types, from the lists that R sends. Indices arrive counted from zero.
 
-use nalgebra::Matrix2;
+use nalgebra::{DMatrix, Matrix2};
 use throughline_core::models::regression::design::{Design, Factor};
 use throughline_core::models::regression::families::*;
+use throughline_core::models::regression::fit::Regression;
 use throughline_core::models::regression::prior::*;
 use throughline_core::models::regression::Fitted;
 use throughline_core::samplers::Schedule;
@@ -129,4 +130,17 @@ pub fn random_effects(prior: &Input) -> Result<Option<InverseWishart>> {
         .get::<Option<Input>>("random_effects")?
         .map(read)
         .transpose()
+}
+
+pub fn regression(input: &Input) -> Result<Regression> {
+    Ok(Regression {
+        design: design(&input.get("design")?)?,
+        family: family(&input.get("family")?)?,
+        prior: prior(&input.get("prior")?)?,
+        start: input.get("start")?,
+    })
+}
+
+pub fn groups(input: &Input) -> Result<Vec<DMatrix<f64>>> {
+    input.each("groups", |group| group.get("cross_products"))
 }

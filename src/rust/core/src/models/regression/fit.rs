@@ -118,6 +118,13 @@ impl Regression {
             .chain(scales.iter().map(|scale| scale.ln()))
             .collect()
     }
+
+    /// The inverse of `unconstrained_start`.
+    pub(super) fn start_from(&mut self, unconstrained: &[f64]) {
+        let (coefficients, logs) = unconstrained.split_at(self.likelihood().coefficients());
+        let scales = logs.iter().map(|log| log.exp());
+        self.start = coefficients.iter().copied().chain(scales).collect();
+    }
 }
 
 impl Calibration {

@@ -7,6 +7,7 @@
 mod adaptation;
 mod frame;
 mod mode;
+mod target;
 mod trajectory;
 
 use nalgebra::DVector;
@@ -16,18 +17,11 @@ use crate::{Error, Result, Run};
 use adaptation::{window_ends, StepSize};
 pub use frame::Frame;
 pub use mode::{find_mode, newton_step};
+pub use target::Target;
 pub use trajectory::Transition;
 use trajectory::{Point, Trajectory, MOST_DOUBLINGS};
 
 use super::Schedule;
-
-/// A log density over unconstrained parameters.
-pub trait Target: Sync {
-    fn dimension(&self) -> usize;
-
-    /// The log density up to a constant. Overwrites `gradient`.
-    fn evaluate(&self, position: &[f64], gradient: &mut [f64]) -> f64;
-}
 
 /// One chain, from a start that is more dispersed than `frame`. `keep` receives each kept draw.
 pub fn sample(

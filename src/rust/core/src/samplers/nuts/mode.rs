@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::frame::Frame;
-use super::Target;
+use super::target::Target;
 use crate::numerics::linear::power;
 use crate::{Error, Result, Run};
 

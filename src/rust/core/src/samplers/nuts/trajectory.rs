@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use nalgebra::DVector;
 
-use super::{Frame, Target};
+use super::frame::Frame;
+use super::target::Target;
 use crate::numerics::random::{Draw, Stream};
 use crate::{Result, Run};
 

@@ -3,7 +3,8 @@
 use nalgebra::{DMatrix, DVector};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::{Forest, Model};
+use super::forest::Forest;
+use super::model::Model;
 use crate::models::heterogeneous::{Sample, Variable};
 use crate::samplers::forest::hard::{HardChain, Noise, Settings};
 use crate::samplers::forest::{Bins, Cuts, ForestDraws, TreePrior};

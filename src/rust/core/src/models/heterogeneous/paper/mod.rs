@@ -3,6 +3,7 @@
 
 mod fit;
 mod forest;
+mod model;
 mod nested;
 mod nodes;
 mod posterior;
@@ -12,27 +13,5 @@ mod tests;
 
 pub use fit::{fit, Schedule, Tuning};
 pub use forest::Forest;
+pub use model::Model;
 pub use posterior::PaperPosterior;
-
-use crate::samplers::forest::Cuts;
-
-/// The variables that follow the covariates. The exposure's forest sees none of them, the
-/// mediator's the first two, and the outcome's all.
-#[derive(Clone, Copy)]
-enum Added {
-    Propensity,
-    Exposure,
-    /// Two variables: unexposed and exposed.
-    MediatorMeans,
-    Mediator = 4,
-}
-
-const ADDED: usize = Added::Mediator as usize + 1;
-
-pub struct Model {
-    /// Of the covariates and then the added variables.
-    pub cuts: Vec<Cuts>,
-    pub exposure: Forest,
-    pub mediator: Forest,
-    pub outcome: Forest,
-}

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
+use super::model::{Added, Model};
 use super::nodes::{arms, column};
 use super::steps::Steps;
-use super::{Added, Model};
 use crate::models::chain::{moments, Contrast, Summary, World};
 use crate::models::heterogeneous::posterior::fold_blocks;
 use crate::models::heterogeneous::Sample;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::forest::{Forest, Setting};
+use super::model::{Added, Model};
 use super::steps::Steps;
-use super::{Added, Model};
 use crate::models::chain::{Cursor, Grain, Node, Parents, People};
 use crate::models::heterogeneous::errors::{family_of, rough_normal_cdf, Errors};
 use crate::models::heterogeneous::posterior::{narrow, part, widen, GRAIN};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::model::{Added, Model, ADDED};
 use super::nested::Nested;
 use super::nodes::nodes;
-use super::{Added, Model, ADDED};
 use crate::models::chain::{Contrast, Summary, World};
 use crate::models::heterogeneous::{Nodes, Posterior, Response, Sample, Variable};
 use crate::samplers::forest::Bins;

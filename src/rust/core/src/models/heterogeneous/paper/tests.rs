@@ -7,6 +7,7 @@ use crate::models::chain::{weighted_sums, Chain, People, Request, World};
 use crate::models::heterogeneous::{Posterior, Sample, Variable};
 use crate::numerics::random::{stream, Draw};
 use crate::numerics::special::normal_cdf;
+use crate::samplers::forest::Cuts;
 use crate::samplers::forest::StoredTree;
 use crate::testing::{assert_close, assert_mean};
 use crate::Run;

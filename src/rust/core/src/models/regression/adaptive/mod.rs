@@ -13,6 +13,7 @@ mod working;
 
 use nalgebra::DVector;
 
+use super::design::Design;
 use super::fit::Regression;
 use crate::{Error, Result, Run};
 use candidates::{candidates, Candidate, Kind};
@@ -59,97 +60,115 @@ pub struct ChosenTerm {
 }
 
 pub fn choose_terms(choice: Choice, run: &Run) -> Result<Chosen> {
-    let Choice {
-        regression,
-        variables,
-        adds_interactions,
-        latent_sd,
-        width,
-    } = choice;
-    let (design, plain) = (&regression.design, regression.design.columns.len());
-    let shrunk = &regression.prior.shrunk;
+    let (design, variables) = (&choice.regression.design, &choice.variables);
     let is_factor = |own: &Variable| own.factor < design.factors.len();
     Error::require(
         variables.iter().all(is_factor)
-            && regression.start.len() == regression.likelihood().dimension(),
+            && choice.regression.start.len() == choice.regression.likelihood().dimension(),
         "each variable is a factor, and each parameter has a start",
     )?;
     let sample = design.subset(&sampled_rows(design.rows));
-    // More rows can tell finer curves apart.
-    let most_curves = ((design.rows as f64).cbrt().round() as usize).clamp(3, 12);
-    let curves_of = |variable: &Variable| {
-        let values = || source(design, variable).iter().copied();
-        let range = [
-            values().fold(f64::MAX, f64::min),
-            values().fold(f64::MIN, f64::max),
-        ];
-        let mut distinct = source(&sample, variable).to_vec();
-        distinct.sort_unstable_by(f64::total_cmp);
-        distinct.dedup();
-        // A cause is also set between the values that were seen, where a rough curve is wild.
-        let most = match variable.role {
-            Role::Covariate => most_curves,
-            _ => most_curves.min(distinct.len() / 4).max(2),
-        };
-        Curves::new(source(&sample, variable).to_vec(), range, most)
-    };
     let curves: Vec<_> = variables
         .iter()
-        .map(|own| own.may_bend.then(|| curves_of(own))?)
+        .map(|own| curves_of(own, design, &sample))
         .collect();
-    let find_plain = |candidate: &Candidate| {
+    let mut candidates = candidates(variables, &curves);
+    candidates.retain(|own| {
+        choice.adds_interactions
+            || own.kind != Kind::Interaction
+            || choice.find_plain(own).is_some()
+    });
+    let screen = Screen {
+        variables,
+        curves: &curves,
+        candidates: &candidates,
+    };
+    let search = choice.search(screen, &sample, run)?;
+    let mut working = Working {
+        plain: design.columns.len(),
+        parameters: DVector::from_vec(choice.regression.unconstrained_start()),
+        regression: choice.regression,
+        terms: vec![],
+        latent_sd: choice.latent_sd,
+        prior_width: choice.width,
+    };
+    run_rounds(search, &mut working, run)?;
+    working.regression.start_from(working.parameters.as_slice());
+    let chosen = |term: Term| ChosenTerm {
+        column: term.column,
+        parts: candidates[term.candidate].parts.clone(),
+        clarity: largest(&term.beliefs, Belief::clarity),
+        sites: term.sites,
+    };
+    Ok(Chosen {
+        regression: working.regression,
+        terms: working.terms.into_iter().map(chosen).collect(),
+        curves,
+    })
+}
+
+/// `sample` holds some of the design's rows.
+fn curves_of(variable: &Variable, design: &Design, sample: &Design) -> Option<Curves> {
+    if !variable.may_bend {
+        return None;
+    }
+    let values = || source(design, variable).iter().copied();
+    let range = [
+        values().fold(f64::MAX, f64::min),
+        values().fold(f64::MIN, f64::max),
+    ];
+    let mut distinct = source(sample, variable).to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    // More rows can tell finer curves apart.
+    let most_curves = ((design.rows as f64).cbrt().round() as usize).clamp(3, 12);
+    // A cause is also set between the values that were seen, where a rough curve is wild.
+    let most = match variable.role {
+        Role::Covariate => most_curves,
+        Role::Exposure | Role::Mediator => most_curves.min(distinct.len() / 4).max(2),
+    };
+    Curves::new(source(sample, variable).to_vec(), range, most)
+}
+
+impl Choice {
+    /// As `Search::in_plain`.
+    fn find_plain(&self, candidate: &Candidate) -> Option<(usize, bool)> {
         let factor = |part: &Part| {
             part.curve
                 .is_none()
-                .then_some(variables[part.variable].factor)
+                .then_some(self.variables[part.variable].factor)
         };
         let factors: Vec<usize> = candidate.parts.iter().map(factor).collect::<Option<_>>()?;
         let is_same = |column: &Vec<usize>| {
             column.len() == factors.len() && factors.iter().all(|own| column.contains(own))
         };
-        design
-            .columns
-            .iter()
-            .position(is_same)
-            .map(|column| (column, shrunk.contains(&column)))
-    };
-    let mut candidates = candidates(&variables, &curves);
-    candidates.retain(|own| {
-        adds_interactions || own.kind != Kind::Interaction || find_plain(own).is_some()
-    });
-    let screen = Screen {
-        variables: &variables,
-        curves: &curves,
-        candidates: &candidates,
-    };
-    let moderations = candidates
-        .iter()
-        .filter(|own| matches!(own.kind, Kind::Moderation(_)))
-        .count();
-    let given: Vec<usize> = (0..plain)
-        .filter(|column| !shrunk.contains(column))
-        .collect();
-    let mut search = Search {
-        relations: screen.relations(&sample, &given, run)?,
-        in_plain: candidates.iter().map(find_plain).collect(),
-        keeps_moderation: moderations <= MOST_TRIED
-            && moderations * design.rows <= AFFORDABLE_MODERATION,
-        found: vec![0.0; candidates.len()],
-        bent: vec![],
-        curve_factors: vec![],
-        screen,
-    };
-    let parameters = DVector::from_vec(regression.unconstrained_start());
-    let mut working = Working {
-        regression,
-        plain,
-        terms: vec![],
-        parameters,
-        latent_sd,
-        prior_width: width,
-    };
+        let column = self.regression.design.columns.iter().position(is_same)?;
+        Some((column, self.regression.prior.shrunk.contains(&column)))
+    }
+
+    fn search<'a>(&self, screen: Screen<'a>, sample: &Design, run: &Run) -> Result<Search<'a>> {
+        let (design, candidates) = (&self.regression.design, screen.candidates);
+        let is_moderation = |own: &&Candidate| matches!(own.kind, Kind::Moderation(_));
+        let moderations = candidates.iter().filter(is_moderation).count();
+        let given: Vec<usize> = (0..design.columns.len())
+            .filter(|column| !self.regression.prior.shrunk.contains(column))
+            .collect();
+        Ok(Search {
+            relations: screen.relations(sample, &given, run)?,
+            in_plain: candidates.iter().map(|own| self.find_plain(own)).collect(),
+            keeps_moderation: moderations <= MOST_TRIED
+                && moderations * design.rows <= AFFORDABLE_MODERATION,
+            found: vec![0.0; candidates.len()],
+            bent: vec![],
+            curve_factors: vec![],
+            screen,
+        })
+    }
+}
+
+fn run_rounds(mut search: Search, working: &mut Working, run: &Run) -> Result<()> {
     working.fit(run)?;
-    let mut tried = vec![false; candidates.len()];
+    let mut tried = vec![false; search.screen.candidates.len()];
     for round in 1..=ROUNDS {
         let (likelihood, at) = (
             working.regression.likelihood(),
@@ -159,7 +178,7 @@ pub fn choose_terms(choice: Choice, run: &Run) -> Result<Chosen> {
             .screen
             .evidence(likelihood, at, &search.relations, run)?;
         let earlier = working.terms.len();
-        let has_grown = search.add_terms(&mut working, &evidence, &mut tried);
+        let has_grown = search.add_terms(working, &evidence, &mut tried);
         working.fit(run)?;
         let is_last = round == ROUNDS || !has_grown || !working.terms.iter().any(is_clear);
         // Until a term is in the model, its own signal inflates the variance that it is judged by.
@@ -168,37 +187,12 @@ pub fn choose_terms(choice: Choice, run: &Run) -> Result<Chosen> {
         } else {
             earlier
         };
-        if search.drop_terms(&mut working, judged) {
+        if search.drop_terms(working, judged) {
             working.fit(run)?;
         }
         if is_last {
             break;
         }
     }
-    let coefficients = working.regression.likelihood().coefficients();
-    let constrain = |(index, value): (usize, &f64)| {
-        if index < coefficients {
-            *value
-        } else {
-            value.exp()
-        }
-    };
-    let chosen = |term: Term| ChosenTerm {
-        column: term.column,
-        parts: candidates[term.candidate].parts.clone(),
-        clarity: largest(&term.beliefs, Belief::clarity),
-        sites: term.sites,
-    };
-    let mut regression = working.regression;
-    regression.start = working
-        .parameters
-        .iter()
-        .enumerate()
-        .map(constrain)
-        .collect();
-    Ok(Chosen {
-        regression,
-        terms: working.terms.into_iter().map(chosen).collect(),
-        curves,
-    })
+    Ok(())
 }

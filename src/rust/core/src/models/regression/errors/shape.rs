@@ -1,14 +1,14 @@
-//! The distribution of a model's errors, learned from its residuals: the spread and the shape of a
-//! Gaussian model's, for `Shaped`, and the overdispersion of a Poisson model's.
+//! The spread and the shape of a Gaussian model's errors, and how they vary from sample to sample.
 
 use nalgebra::{DMatrix, DVector};
 
-use super::calibration::{leverages, Sandwich};
-use super::design::{cross_products, Rows};
-use super::expansion::Likelihood;
-use super::families::shaped::{share_below, SLICES};
-use super::families::{Conditional, Family, Growth, Matching, Shaped, MOST_PREDICTORS};
-use super::glm::predict;
+use super::residuals::Residuals;
+use super::slices::Slices;
+use crate::models::regression::calibration::Sandwich;
+use crate::models::regression::design::cross_products;
+use crate::models::regression::expansion::Likelihood;
+use crate::models::regression::families::shaped::{share_below, SLICES};
+use crate::models::regression::families::{Conditional, Family, Growth, Matching, Shaped};
 use crate::numerics::block::{block, combine, load, Block, WIDTH, ZEROS};
 use crate::numerics::linear::power_within;
 use crate::numerics::random::{Draw, Stream};
@@ -21,76 +21,6 @@ const SPREAD_PRIOR: f64 = 0.5;
 const SIZE_VARIANCE: f64 = 0.571;
 /// No residual counts for more than this many usual ones, so that the spread is that of the bulk.
 const LARGEST_SIZE: f64 = 3.5;
-/// Errors that are less skewed than this give no hint of an edge.
-const LEAST_SKEW: f64 = 0.3;
-
-pub struct Errors {
-    pub growth: Growth,
-    pub matchings: Vec<Matching>,
-    /// The log spread's intercept and its slopes on the exposure's columns; then the mean error in
-    /// each slice, in the reference arm and in the exposed one.
-    pub estimate: DVector<f64>,
-    /// Draws of the same, which go with those of the coefficients.
-    pub draws: Option<DMatrix<f64>>,
-}
-
-/// Each row's fitted mean, its residual and its arm, with the exposure's columns.
-struct Residuals {
-    means: Vec<f64>,
-    values: Vec<f64>,
-    arms: Vec<usize>,
-    exposure: Vec<Vec<f64>>,
-}
-
-fn fitted_means(rows: &Rows, likelihood: Likelihood, sandwich: &Sandwich) -> Block {
-    let mut predictors = [ZEROS; MOST_PREDICTORS];
-    let coefficients = &sandwich.centre.as_slice()[..likelihood.coefficients()];
-    predict(rows, coefficients, &mut predictors);
-    predictors[0]
-}
-
-impl Residuals {
-    fn new(likelihood: Likelihood, sandwich: &Sandwich, exposure: &[usize]) -> Self {
-        let design = likelihood.design;
-        let (mut means, mut values, mut columns) = (vec![], vec![], vec![vec![]; exposure.len()]);
-        for index in 0..design.blocks() {
-            let (rows, count) = (design.block(index), WIDTH.min(design.rows - index * WIDTH));
-            let found = likelihood.derivatives(&rows, sandwich.centre.as_slice());
-            let leverage = leverages(likelihood, &sandwich.root, &rows, &found)[0];
-            let mean = fitted_means(&rows, likelihood, sandwich);
-            let restored = block!(row => {
-                (rows.observed.value[row] - mean[row]) / (1.0 - leverage[row]).max(0.2).sqrt()
-            });
-            means.extend(&mean[..count]);
-            values.extend(&restored[..count]);
-            for (column, &position) in columns.iter_mut().zip(exposure) {
-                column.extend(&rows.columns[position][..count]);
-            }
-        }
-        let arm = |row| design.flag.get(row).map_or(0, |&flag| flag as usize);
-        Self {
-            arms: (0..design.rows).map(arm).collect(),
-            means,
-            values,
-            exposure: columns,
-        }
-    }
-
-    /// The edge is on the side of the short tail. Its power is for `spread` to find.
-    fn growth(&self, responses: &[f64]) -> Option<Growth> {
-        let count = self.values.len() as f64;
-        let moment = |power| self.values.iter().map(|x| x.powi(power)).sum::<f64>() / count;
-        let skew = moment(3) / moment(2).powf(1.5);
-        let nearest = if skew > 0.0 { f64::min } else { f64::max };
-        let edge = responses.iter().copied().reduce(nearest)?;
-        let usual = self.means.iter().sum::<f64>() / count - edge;
-        (skew.abs() > LEAST_SKEW && usual != 0.0).then_some(Growth {
-            edge,
-            usual,
-            power: 0.0,
-        })
-    }
-}
 
 /// The log-linear regression of the residuals' sizes on `columns`, the first of which is constant and
 /// the last the log distance from the edge: its coefficients, and the inverse of its information.
@@ -120,54 +50,20 @@ fn regress_sizes(sizes: &[f64], columns: &DMatrix<f64>) -> Result<(DVector<f64>,
     Ok((coefficients, inverse))
 }
 
-/// One arm's standardised errors, cut into slices.
-struct Slices {
-    count: f64,
-    centre: f64,
-    /// The errors at the ends of the slices.
-    bounds: [f64; SLICES + 1],
-    means: [f64; SLICES],
-}
-
-impl Slices {
-    fn new(mut errors: Vec<f64>) -> Self {
-        errors.sort_unstable_by(f64::total_cmp);
-        let count = errors.len() as f64;
-        let centre = errors.iter().sum::<f64>() / count;
-        let ranks: [f64; SLICES + 1] = std::array::from_fn(|slice| count * share_below(slice));
-        let mean = |slice: usize| {
-            let (from, to) = (ranks[slice], ranks[slice + 1]);
-            let part =
-                |rank: usize| (to.min(rank as f64 + 1.0) - from.max(rank as f64)) * errors[rank];
-            (from as usize..to.ceil() as usize).map(part).sum::<f64>() / (to - from) - centre
-        };
-        Self {
-            bounds: ranks.map(|rank| errors[(rank as usize).min(errors.len() - 1)]),
-            means: std::array::from_fn(mean),
-            count,
-            centre,
-        }
-    }
-
-    fn uncentred(&self) -> [f64; SLICES] {
-        self.means.map(|mean| mean + self.centre)
-    }
-}
-
 /// The spread and the shape, with what is needed to say how each row moves them.
-struct Shape {
+pub(super) struct Shape {
     residuals: Residuals,
-    growth: Growth,
+    pub growth: Growth,
     /// Rows by the intercept, the exposure's columns and the log distance from the edge.
     columns: DMatrix<f64>,
     coefficients: DVector<f64>,
     inverse: DMatrix<f64>,
     errors: Vec<f64>,
-    arms: Vec<Slices>,
+    pub arms: Vec<Slices>,
 }
 
 impl Shape {
-    fn new(residuals: Residuals, responses: &[f64]) -> Result<Self> {
+    pub fn new(residuals: Residuals, responses: &[f64]) -> Result<Self> {
         let (found, last) = (residuals.growth(responses), residuals.exposure.len() + 1);
         let entry = |row: usize, column: usize| match column {
             0 => 1.0,
@@ -218,12 +114,12 @@ impl Shape {
         })
     }
 
-    fn slopes(&self) -> usize {
+    pub fn slopes(&self) -> usize {
         self.residuals.exposure.len()
     }
 
     /// Where there are two arms, their own slices carry the uncertainty of the spread.
-    fn uncertain_slopes(&self) -> usize {
+    pub fn uncertain_slopes(&self) -> usize {
         if self.arms.len() == 1 {
             self.slopes()
         } else {
@@ -264,14 +160,14 @@ impl Shape {
         influences
     }
 
-    fn estimate(&self) -> DVector<f64> {
+    pub fn estimate(&self) -> DVector<f64> {
         let spread = self.coefficients.iter().take(1 + self.slopes());
         let slices = self.arms.iter().cycle().take(2).flat_map(|arm| &arm.means);
         DVector::from_vec(spread.chain(slices).copied().collect())
     }
 
     /// Each arm's rows are simulated at evenly spread scores, and set beside their `responses`.
-    fn matchings(&self, responses: &[f64]) -> Vec<Matching> {
+    pub fn matchings(&self, responses: &[f64]) -> Vec<Matching> {
         const BLOCKS: usize = 256;
         let family = Shaped::new(self.growth, &[]);
         let width = 1 + self.slopes();
@@ -306,7 +202,7 @@ impl Shape {
     }
 
     /// Normal deviations of what `influences` lists, jointly with the parameters' `white` ones.
-    fn deviations(
+    pub fn deviations(
         &self,
         likelihood: Likelihood,
         sandwich: &Sandwich,
@@ -336,74 +232,4 @@ impl Shape {
         let noise = DMatrix::from_fn(count, white.ncols(), |_, _| rng.normal());
         Ok(shared * white + power_within(&rest, 0.5, 0.0) * noise)
     }
-}
-
-/// The calibrated draws of a model's parameters, as `Sandwich::stretch` made them.
-pub(super) struct Stretched<'a> {
-    pub white: &'a DMatrix<f64>,
-    pub widenings: &'a [f64],
-}
-
-/// The errors of a Gaussian model whose design flags the exposed arm, if there are two arms. The
-/// spread follows the columns in `exposure`. There are draws if `stretched` is given.
-pub(super) fn shaped_errors(
-    likelihood: Likelihood,
-    sandwich: &Sandwich,
-    exposure: &[usize],
-    stretched: Option<Stretched>,
-    rng: &mut Stream,
-    run: &Run,
-) -> Result<Errors> {
-    let residuals = Residuals::new(likelihood, sandwich, exposure);
-    let shape = Shape::new(residuals, &likelihood.design.response)?;
-    let estimate = shape.estimate();
-    let draws_for = |Stretched { white, widenings }| {
-        let deviations = shape.deviations(likelihood, sandwich, white, rng, run)?;
-        let (slopes, uncertain) = (shape.slopes(), shape.uncertain_slopes());
-        let source = |row: usize| match row.checked_sub(1 + slopes) {
-            Some(slice) => Some(uncertain + slice % (SLICES * shape.arms.len())),
-            None => row.checked_sub(1).filter(|&slope| slope < uncertain),
-        };
-        Ok(DMatrix::from_fn(
-            estimate.len(),
-            white.ncols(),
-            |row, draw| {
-                estimate[row]
-                    + source(row).map_or(0.0, |own| widenings[draw] * deviations[(own, draw)])
-            },
-        ))
-    };
-    Ok(Errors {
-        growth: shape.growth,
-        matchings: shape.matchings(&likelihood.design.response),
-        draws: stretched.map(draws_for).transpose()?,
-        estimate,
-    })
-}
-
-/// Draws of the negative binomial's scale that has a Poisson model's residual variance, if they
-/// vary clearly more than that model allows.
-pub(super) fn overdispersion(
-    likelihood: Likelihood,
-    sandwich: &Sandwich,
-    draws: usize,
-    rng: &mut Stream,
-    run: &Run,
-) -> Result<Option<Vec<f64>>> {
-    let products = cross_products(likelihood.design.blocks(), 3, run, |index| {
-        let rows = likelihood.design.block(index);
-        let (means, value) = (
-            fitted_means(&rows, likelihood, sandwich).map(exp),
-            rows.observed.value,
-        );
-        // Each row's estimate of the dispersion, weighted by its mean.
-        let excess = block!(row => ((value[row] - means[row]).powi(2) - value[row]) / means[row]);
-        (vec![rows.present, means, excess], rows.present)
-    })?;
-    let dispersion = products[(0, 2)] / products[(0, 1)];
-    let squares = products[(2, 2)] - 2.0 * dispersion * products[(1, 2)]
-        + dispersion.powi(2) * products[(1, 1)];
-    let error = squares.sqrt() / products[(0, 1)];
-    let draw = |_| (dispersion + error * rng.normal()).max(0.0).sqrt();
-    Ok((dispersion > 2.0 * error).then(|| (0..draws).map(draw).collect()))
 }
