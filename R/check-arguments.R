@@ -3,10 +3,7 @@
 stop_argument <- function(name, expected, value) {
   is_single <- is.atomic(value) && length(value) == 1
   given <- if (is_single) "{.val {value}}" else "{.obj_type_friendly {value}}"
-  stop_throughline(
-    paste0("{.arg {name}} must be {expected}, not ", given, "."),
-    "throughline_error_argument"
-  )
+  stop_usage(paste0("{.arg {name}} must be {expected}, not ", given, "."))
 }
 
 is_number <- function(value) {
@@ -24,6 +21,10 @@ check_number <- function(value, name, above = -Inf, below = Inf) {
     limits <- c(if (above > -Inf) paste("above", above), if (below < Inf) paste("below", below))
     stop_argument(name, trimws(paste("a finite number", paste(limits, collapse = " and "))), value)
   }
+}
+
+check_prob <- function(value, name = "prob") {
+  check_number(value, name, above = 0, below = 1)
 }
 
 check_flag <- function(value, name) {
@@ -47,7 +48,7 @@ check_choice <- function(value, name, choices) {
 check_given <- function(names, env = parent.frame()) {
   for (name in names) {
     if (eval(call("missing", as.name(name)), env)) {
-      stop_throughline("{.arg {name}} must be given.", "throughline_error_argument")
+      stop_usage("{.arg {name}} must be given.")
     }
     withCallingHandlers(get(name, env), error = function(error) {
       if (!inherits(error, "throughline_error")) {
@@ -64,6 +65,6 @@ check_dots_empty <- function(...) {
   if (...length() > 0) {
     given <- rlang::names2(rlang::enexprs(...))
     given[given == ""] <- "an unnamed one"
-    stop_throughline("Unknown argument{?s}: {.arg {given}}.", "throughline_error_argument")
+    stop_usage("Unknown argument{?s}: {.arg {given}}.")
   }
 }

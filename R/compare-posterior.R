@@ -34,7 +34,7 @@
 summarize_results <- function(model, ypredict = NULL, data = NULL, outcome = NULL, intercept = NULL,
                               var.param = NULL, rounding = 2, prob = 0.8, point.est = "median") {
   check_count(rounding, "rounding", min = 0, max = 15)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   point.est <- check_choice(point.est, "point.est", c("median", "mean"))
   shown <- if (!is.null(var.param)) c("(Intercept)" = intercept, var.param)
   draws <- draws_of_parameters(model, shown, "var.param")
@@ -86,16 +86,13 @@ diagnostic_bayes <- function(model, var.param = NULL) {
 # More than this are unreadable, and slow to draw.
 most_panels <- 12
 
-summarise_array <- function(draws, prob = 0.95, centre = "mean") {
-  summarise_columns(matrix(as.double(draws), ncol = dim(draws)[3]), dim(draws)[2], prob, centre)
-}
-
 # Our fits compare chains only within each imputation.
-summarise_parameters <- function(model, draws) {
+summarise_parameters <- function(model, draws, ...) {
+  columns <- matrix(as.double(draws), ncol = dim(draws)[3])
   if (is_own_fit(model)) {
-    summarise_for_fit(model, matrix(as.double(draws), ncol = dim(draws)[3]))
+    summarise_for_fit(model, columns, ...)
   } else {
-    summarise_array(draws)
+    summarise_columns(columns, dim(draws)[2], ...)
   }
 }
 
@@ -123,7 +120,7 @@ parameter_summary <- function(model, draws, rounding) {
 plot_densities <- function(draws, prob, centre) {
   count <- dim(draws)[3]
   draws <- draws[, , seq_len(min(count, most_panels))]
-  figures <- summarise_array(draws, prob, centre)
+  figures <- summarise_parameters(NULL, draws, prob, centre)
   figures$parameter <- in_order(posterior::variables(draws))
   curves <- do.call(rbind, lapply(seq_len(nrow(figures)), function(index) {
     curve <- stats::density(as.double(draws[, , index]), n = 256)

@@ -69,7 +69,7 @@ own_surface_people <- function(fit, data, outcome, axes) {
     prepare_newdata(fit$sample, data, c(inputs, outcome))
   }
   observed <- people$data[[outcome]]
-  if (inherits(observed, "Surv")) {
+  if (is_survival(observed)) {
     stop_throughline("A censored outcome cannot be drawn. Name a mediator as {.arg outcome}.")
   }
   levels <- fit$sample$levels[[outcome]]
@@ -92,33 +92,6 @@ stan_surface_people <- function(model, data, outcome, axes, inputs) {
     if (is.character(column)) text_column(column, name) else column
   }, columns, names(columns))
   list(data = list2DF(columns), observed = observed, outcome = outcome, axes = axes)
-}
-
-has_few_values <- function(column) {
-  is.factor(column) || length(unique(column)) <= 2
-}
-
-predictor_grid <- function(columns, size) {
-  expand.grid(KEEP.OUT.ATTRS = FALSE, lapply(columns, function(column) {
-    if (has_few_values(column)) {
-      sort(unique(column))
-    } else {
-      seq(min(column, na.rm = TRUE), max(column, na.rm = TRUE), length.out = size)
-    }
-  }))
-}
-
-# Fills in the columns of `data` that the grid lacks, with the mean or the most common value.
-with_typical_values <- function(grid, data) {
-  for (name in setdiff(names(data), names(grid))) {
-    column <- data[[name]]
-    grid[[name]] <- if (has_few_values(column)) {
-      column[which.max(tabulate(match(column, column)))]
-    } else {
-      mean(column, na.rm = TRUE)
-    }
-  }
-  grid
 }
 
 surface_risks <- function(model, grid, outcome, intercept, parameters) {

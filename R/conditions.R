@@ -47,6 +47,11 @@ warn_of_doubts <- function(doubts) {
   }
 }
 
+# The call asks for something that cannot be done, whatever the data.
+stop_usage <- function(message, env = parent.frame()) {
+  stop_throughline(message, "throughline_error_argument", env = env)
+}
+
 stop_formula <- function(message, parent = NULL, env = parent.frame()) {
   stop_throughline(message, "throughline_error_formula", parent, env)
 }

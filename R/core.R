@@ -44,3 +44,8 @@ resolve_seed <- function(seed) {
   check_count(seed, "seed", min = -.Machine$integer.max)
   as.integer(seed)
 }
+
+# The same stream whatever generator the user has chosen, which is left as it was.
+with_r_seed <- function(seed, code) {
+  withr::with_seed(seed, code, "Mersenne-Twister", "Inversion", "Rejection")
+}

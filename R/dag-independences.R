@@ -37,7 +37,7 @@ tested_rows <- function(columns) {
 
 # Doubles or a factor, or else the reason why the column cannot be tested.
 testable_column <- function(column, name, rows) {
-  if (inherits(column, "Surv")) {
+  if (is_survival(column)) {
     return(plain_text("{.var {name}} is censored."))
   }
   tryCatch(

@@ -103,8 +103,7 @@ check_binary_outcome <- function(sample, outcome) {
 # The user's `family` as a list named by mediator, which leaves the outcome logistic.
 mediator_families <- function(family, plan) {
   outcome <- plan$variables$outcome
-  is_single <- inherits(family, "family") || (!is.list(family) && is.null(names(family)))
-  if (!is.null(family) && is_single) {
+  if (!is.null(family) && is_one_family(family)) {
     if (length(plan$adjustment$mediators) == 0 && family_name(family) != "logistic") {
       stop_argument("family", "left out where there is no mediator to model", family)
     }

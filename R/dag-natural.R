@@ -37,3 +37,37 @@ plan_natural_effects <- function(dag, exposure, mediators, outcome, adjust) {
     predictors = stats::setNames(c(predictors, list(c(exposure, adjust))), c(mediators, outcome))
   )
 }
+
+# The `mediators` among the adjusted variables, with what `plan_natural_effects()` says of them.
+plan_mediators <- function(dag, question, adjust) {
+  carriers <- on_causal_paths(dag$arrows, question$exposure, question$outcome)
+  mediators <- intersect(c(adjust, dag$selected), carriers)
+  if (length(mediators) == 0) {
+    return(list(mediators = character()))
+  }
+  mediators <- in_causal_order(dag$arrows, mediators)
+  if (any(mediators %in% dag$selected)) {
+    return(list(mediators = mediators, obstacle = selection_obstacle(dag, mediators)))
+  }
+  plan <- plan_natural_effects(dag, question$exposure, mediators, question$outcome, adjust)
+  obstacle <- plan$obstacle %||% modelling_obstacle(dag$columns[mediators])
+  c(list(mediators = mediators), if (is.null(obstacle)) plan else list(obstacle = obstacle))
+}
+
+modelling_obstacle <- function(columns) {
+  is_nominal <- function(column, name) {
+    column <- plain_column(column, name)
+    !is.double(column) && !is.ordered(column) && sum(!is.na(unique(column))) > 2
+  }
+  nominal <- names(which(unlist(Map(is_nominal, columns, names(columns)))))
+  if (length(nominal) > 0) {
+    plain_text(c(
+      "No model fits the unordered categories of {.var {nominal}}. If they have an order, make an ",
+      "ordered factor."
+    ))
+  } else if (length(columns) > most_mediators) {
+    plain_text(
+      "There are {length(columns)} mediators, and at most {most_mediators} can be modelled."
+    )
+  }
+}

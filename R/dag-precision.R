@@ -55,3 +55,13 @@ unexplained <- function(values) {
   variance <- sum(fitted$residuals^2) / (nrow(terms) - fitted$rank)
   c(share = variance / stats::var(terms[, 1]), rows = nrow(terms))
 }
+
+# `predictors` names, for each mediator, the variables that the DAG asks its model to hold.
+determined_doubts <- function(dag, predictors) {
+  unlist(unname(Map(function(mediator, predictors) {
+    causes <- predictors[dag$arrows[predictors, mediator]]
+    values <- tested_values(dag$columns[c(mediator, causes)])
+    left <- if (is.double(values[[1]])) unexplained(values)[["share"]]
+    if (isTRUE(left < least_own_variation)) determined_words(mediator, causes, left)
+  }, names(predictors), predictors)))
+}

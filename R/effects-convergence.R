@@ -6,7 +6,7 @@ largest_rhat <- 1.05
 smallest_ess <- 100
 
 convergence_doubts <- function(fit) {
-  draws <- contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
+  draws <- path_draws(fit)
   if (!all(is.finite(draws))) {
     return(doubt("not_finite", c(
       "Some draws of the effects are not finite, so the effects cannot be summarised.",
@@ -37,4 +37,9 @@ chain_doubts <- function(fit, draws) {
   } else if (all(is.na(summary$ess)) && nrow(draws) < smallest_ess) {
     doubt("convergence", "The chains are too short to judge their convergence. {remedy}")
   }
+}
+
+# The draws of the people's effects along each path, by which a fit is judged.
+path_draws <- function(fit) {
+  contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
 }

@@ -120,11 +120,11 @@ interventional_estimands <- function(fit) {
 require_mediators <- function(fit, counts, type) {
   count <- n_mediators(fit)
   if (!count %in% counts) {
-    stop_throughline(c(
+    stop_usage(c(
       "{.code type = \"{type}\"} needs a fit with {.or {counts}}
        {cli::qty(max(counts))}mediator{?s}.",
       i = "This fit has {count}."
-    ), "throughline_error_argument")
+    ))
   }
   count
 }

@@ -26,9 +26,8 @@ group_rows <- function(data, grouping) {
   }
   groups <- split(seq_along(group), factor(group, seq_along(grouping$labels), grouping$labels))
   if (any(lengths(groups) == 0)) {
-    stop_throughline(
-      "Nobody is in the group {.val {names(groups)[lengths(groups) == 0][1]}} of {.arg by}.",
-      "throughline_error_argument"
+    stop_usage(
+      "Nobody is in the group {.val {names(groups)[lengths(groups) == 0][1]}} of {.arg by}."
     )
   }
   groups
@@ -46,10 +45,7 @@ resolve_grouping <- function(fit, by) {
   column <- fit$sample$data[[name]]
   values <- sort(unique(column))
   if (length(values) == 1 || (is.factor(column) && length(values) > most_groups)) {
-    stop_throughline(
-      "{.arg by} needs 2 to {most_groups} groups, and {.var {name}} has {length(values)}.",
-      "throughline_error_argument"
-    )
+    stop_usage("{.arg by} needs 2 to {most_groups} groups, and {.var {name}} has {length(values)}.")
   }
   if (has_cuts) {
     cuts <- as_sample_numbers(fit$sample, name, by[[1]])
@@ -94,19 +90,18 @@ check_moderator <- function(fit, name) {
   }
   covariates <- covariate_names(fit)
   if (!name %in% covariates) {
-    stop_throughline(c(
+    stop_usage(c(
       "{.arg by} must be a covariate of the fit, and {.var {name}} is not.",
       i = if (name %in% names(fit$sample$data)) "Groups must be fixed before the exposure acts.",
       i = if (length(covariates) > 0) "The covariates are {.var {covariates}}."
-    ), "throughline_error_argument")
+    ))
   }
 }
 
 check_cuts <- function(cuts, column, name) {
   if (is.factor(column)) {
-    stop_throughline(
-      "{.var {name}} is categorical, so it takes no cut points: use {.code by = \"{name}\"}.",
-      "throughline_error_argument"
+    stop_usage(
+      "{.var {name}} is categorical, so it takes no cut points: use {.code by = \"{name}\"}."
     )
   }
   if (!is.numeric(cuts) || !length(cuts) %in% seq_len(most_groups - 1) || !all(is.finite(cuts))) {

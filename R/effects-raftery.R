@@ -22,9 +22,9 @@
 raftery_lewis <- function(fit, effects = "paths", prob = 0.95, accuracy = 0.005, certainty = 0.95,
                           ...) {
   fit <- open_fit(fit)
-  check_number(prob, "prob", above = 0, below = 1)
-  check_number(accuracy, "accuracy", above = 0, below = 1)
-  check_number(certainty, "certainty", above = 0, below = 1)
+  check_prob(prob)
+  check_prob(accuracy, "accuracy")
+  check_prob(certainty, "certainty")
   draws <- monitored_draws(fit, effects, ...)
   each <- nrow(any_completed(fit)$means)
   imputations <- split(seq_len(nrow(draws)), (seq_len(nrow(draws)) - 1) %/% each)
@@ -48,12 +48,12 @@ run_length <- function(draws, quantile, accuracy, certainty) {
   result <- coda::raftery.diag(draws, quantile, accuracy, certainty)$resmatrix
   if (is.character(result)) {
     minimum <- as.numeric(result[2])
-    stop_throughline(c(
+    stop_usage(c(
       "This {.arg accuracy} needs at least {big_number(minimum)} draws, and the fit has
        {big_number(length(draws))}.",
       i = "Run longer chains, or give
            {.code accuracy = {ceiling(1000 * accuracy * sqrt(minimum / length(draws))) / 1000}}."
-    ), "throughline_error_argument")
+    ))
   }
   as.double(result)
 }

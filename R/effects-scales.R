@@ -59,7 +59,7 @@ check_scale_suits <- function(scale, type, fit) {
     "A proportion of the total effect needs a fit with a mediator."
   }
   if (!is.null(problem)) {
-    stop_throughline(problem, "throughline_error_argument")
+    stop_usage(problem)
   }
 }
 
@@ -106,5 +106,5 @@ outcome_words <- function(fit) {
 }
 
 is_survival_fit <- function(fit) {
-  inherits(fit$sample$data[[fit$variables$outcome]], "Surv")
+  is_survival(fit$sample$data[[fit$variables$outcome]])
 }

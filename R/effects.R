@@ -78,7 +78,7 @@
 mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
                               by = NULL, population = TRUE, at = NULL) {
   check_dots_empty(...)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   fit <- open_fit(fit)
   effects <- draw_effects(fit, type, scale, prob, by, population, at)
   summary <- summarise_for_fit(fit, effects$draws, prob, scale_centre(scale))
@@ -139,10 +139,7 @@ draw_effects <- function(fit, type, scale, prob, by, population, at) {
 resolve_fixed_mediator <- function(fit, type, at) {
   if (!type %in% c("controlled", "four_way")) {
     if (!is.null(at)) {
-      stop_throughline(
-        "{.arg at} is only for the types {.val controlled} and {.val four_way}.",
-        "throughline_error_argument"
-      )
+      stop_usage("{.arg at} is only for the types {.val controlled} and {.val four_way}.")
     }
     return(NULL)
   }
@@ -150,9 +147,7 @@ resolve_fixed_mediator <- function(fit, type, at) {
   column <- fit$sample$data[[name]]
   choices <- fit$sample$levels[[name]] %||% levels(column)
   if (is.null(at) && length(choices) != 2) {
-    stop_throughline(
-      "Say in {.arg at} which value {.var {name}} is to be fixed at.", "throughline_error_argument"
-    )
+    stop_usage("Say in {.arg at} which value {.var {name}} is to be fixed at.")
   }
   at <- as_sample_numbers(fit$sample, name, at)
   if (!is.null(choices)) {

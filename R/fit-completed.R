@@ -108,3 +108,10 @@ pool_limits <- function(frames, prob) {
   }
   pooled
 }
+
+# The first completed fit's sentences. Any that the others do not share says so.
+pool_sentences <- function(fit, sentences_of) {
+  each <- lapply(completed_fits(fit), sentences_of)
+  is_shared <- each[[1]] %in% Reduce(intersect, each)
+  ifelse(is_shared, each[[1]], sub("[.]$", " (in the first imputation).", each[[1]]))
+}

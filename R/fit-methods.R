@@ -55,7 +55,7 @@ rstantools::posterior_interval
 #' @export
 posterior_interval.throughline_fit <- function(object, prob = 0.9, ..., pars = NULL) {
   check_dots_empty(...)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   limits_matrix(as.matrix(object, pars = pars), prob, "%g%%")
 }
 
@@ -64,7 +64,7 @@ posterior_interval.throughline_fit <- function(object, prob = 0.9, ..., pars = N
 #' @export
 confint.throughline_fit <- function(object, parm = NULL, level = 0.95, ..., response = NULL) {
   check_dots_empty(...)
-  check_number(level, "level", above = 0, below = 1)
+  check_prob(level, "level")
   draws <- as.matrix(object)
   if (!is.character(parm) || !all(parm %in% colnames(draws))) {
     terms <- names(stats::coef(object, response = response))
@@ -96,7 +96,7 @@ residuals.throughline_fit <- function(object, ..., response = NULL) {
   check_dots_empty(...)
   object <- open_fit(object)
   response <- resolve_response(object, response)
-  if (inherits(object$sample$data[[response]], "Surv")) {
+  if (is_survival(object$sample$data[[response]])) {
     stop_throughline(c(
       "A censored time has no residual.",
       i = "Use {.fn loo} to find the rows that the model predicts worst."
@@ -112,7 +112,7 @@ average_by_row <- function(fit, of_one, response) {
 
 # In blocks of rows, since all draws of all rows may not fit in memory.
 row_means <- function(fit, response) {
-  draws <- seq_len(nrow(fit$means))
+  draws <- all_draws(fit)
   rows <- seq_len(nobs(fit))
   blocks <- split(rows, (rows - 1) %/% ceiling(4e6 / length(draws)))
   unlist(use.names = FALSE, lapply(blocks, function(block) {

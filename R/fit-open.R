@@ -30,11 +30,15 @@ check_fit <- function(fit) {
   }
   intact <- vapply(fit_parts, function(holds) tryCatch(isTRUE(holds(fit)), error = isTRUE), NA)
   if (!all(intact)) {
-    stop_throughline(c(
-      "This fit is damaged: its {.field {names(which(!intact))[1]}} field is missing or altered.",
-      i = "Fit it again."
-    ), "throughline_error_fit")
+    stop_damaged(names(which(!intact))[1])
   }
+}
+
+stop_damaged <- function(field) {
+  stop_throughline(c(
+    "This fit is damaged: its {.field {field}} field is missing or altered.",
+    i = "Fit it again."
+  ), "throughline_error_fit")
 }
 
 fit_parts <- list(

@@ -93,14 +93,12 @@ predict.throughline_fit <- function(object, newdata = NULL, response = NULL, pro
                                     type = NULL) {
   check_dots_empty(...)
   fit <- open_fit(object)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   usual <- if (fitted_by(fit, "throughline_hmbart")) "effects" else "response"
   type <- check_choice(type %||% usual, "type", c("effects", "response"))
   if (type == "effects") {
     if (!is.null(response)) {
-      stop_throughline(
-        "{.arg response} is only for {.code type = \"response\"}.", "throughline_error_argument"
-      )
+      stop_usage("{.arg response} is only for {.code type = \"response\"}.")
     }
     inputs <- effect_inputs(fit)
     effects <- effect_choices(fit, if (n_mediators(fit) == 1) "all" else "paths")

@@ -220,7 +220,7 @@ pp_check.throughline_fit <- function(object, type = NULL, response = NULL, ndraw
 }
 
 check_uncensored <- function(fit, response) {
-  if (inherits(fit$sample$data[[response]], "Surv")) {
+  if (is_survival(fit$sample$data[[response]])) {
     stop_throughline("Simulated survival times are not censored, so they cannot be compared.")
   }
 }

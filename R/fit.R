@@ -6,6 +6,11 @@ n_mediators <- function(fit) {
   length(fit$variables$mediators)
 }
 
+# The variables whose values differ between worlds.
+cause_names <- function(variables) {
+  c(variables$exposure, variables$mediators)
+}
+
 covariate_names <- function(fit) {
   setdiff(names(fit$sample$data), unlist(fit$variables[c("exposure", "mediators", "outcome")]))
 }

@@ -37,7 +37,7 @@ plot_types.throughline_hmbart <- function(fit) {
 plot_people <- function(fit, effects = NULL, prob = 0.95, ...) {
   check_dots_empty(...)
   effects <- resolve_effects(fit, effects)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   data <- person_estimates(with_people(fit, effects, prob), effects)
   data <- data[order(in_order(data$effect), data$estimate), ]
   data$rank <- stats::ppoints(nobs(fit), 0.5)

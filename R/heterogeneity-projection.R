@@ -26,7 +26,7 @@
 project_effects <- function(fit, effects = NULL, moderators = NULL, prob = 0.95) {
   fit <- open_fit(fit)
   effects <- resolve_effects(fit, effects)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   design <- projection_design(fit, moderators)
   basis <- independent_basis(design)
   aliased <- colnames(design)[-basis$kept]
@@ -62,9 +62,8 @@ projection_design <- function(fit, moderators) {
   if (inherits(moderators, "formula")) {
     terms <- stats::terms(moderators, allowDotAsName = TRUE)
     if (attr(terms, "response") == 1 || attr(terms, "intercept") == 0) {
-      stop_throughline(
-        "{.arg moderators} must be a one-sided formula with an intercept, as in {.code ~ age}.",
-        "throughline_error_argument"
+      stop_usage(
+        "{.arg moderators} must be a one-sided formula with an intercept, as in {.code ~ age}."
       )
     }
     named <- all.vars(moderators)

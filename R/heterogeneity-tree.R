@@ -31,7 +31,7 @@ subgroup_effects <- function(fit, effects = NULL, moderators = NULL, cp = 0.01, 
                              population = TRUE) {
   fit <- open_fit(fit)
   effects <- resolve_effects(fit, effects)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   check_flag(population, "population")
   trees <- effect_trees(fit, moderator_columns(fit, moderators), effects, cp, prob, population)
   structure(list(

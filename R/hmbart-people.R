@@ -17,7 +17,7 @@ check_forest_variables <- function(sample, variables, method) {
   if (length(sample$rows) < fewest_rows) {
     stop_input("{.fn hmbart} needs at least {fewest_rows} complete rows, not {nrow(sample$data)}.")
   }
-  if (inherits(sample$data[[variables$outcome]], "Surv")) {
+  if (is_survival(sample$data[[variables$outcome]])) {
     stop_input(c(
       "{.fn hmbart} cannot model the survival time {.var {variables$outcome}}.",
       i = "Use {.fn bayes_med_ordered}."

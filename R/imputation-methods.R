@@ -2,20 +2,18 @@
 
 #' @export
 describe_model.throughline_pooled <- function(fit) {
-  lines <- describe_model(any_completed(fit))
+  lines <- pool_sentences(fit, function(single) describe_model(single))
   c(paste0(lines[1], ", pooled over ", n_completed(fit), " imputations"), lines[-1])
 }
 
 #' @export
 describe_methods.throughline_pooled <- function(fit) {
-  each <- lapply(fit$imputations, function(single) describe_methods(single))
-  is_shared <- each[[1]] %in% Reduce(intersect, each)
   c(
     paste(
       "Missing values were imputed", n_completed(fit), "times. Each completed data set was",
       "analysed as follows, and the posterior draws were pooled (Zhou and Reiter 2010)."
     ),
-    ifelse(is_shared, each[[1]], sub("[.]$", " (in the first imputation).", each[[1]]))
+    pool_sentences(fit, function(single) describe_methods(single))
   )
 }
 

@@ -165,8 +165,7 @@ imputation_doubts <- function(fit) {
 
 # The variance of each effect between imputations, as a share of its pooled variance.
 missing_information <- function(fit) {
-  draws <- contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
-  apply(draws, 2, function(effect) {
+  apply(path_draws(fit), 2, function(effect) {
     stats::var(colMeans(matrix(effect, ncol = n_completed(fit)))) / stats::var(effect)
   })
 }

@@ -3,7 +3,7 @@
 # Undoes how a column is stored, leaving a `Surv`, a factor, text or doubles in which whatever is
 # missing is `NA`. A double without attributes is not copied.
 plain_column <- function(column, name) {
-  if (inherits(column, "Surv")) {
+  if (is_survival(column)) {
     return(plain_survival(column, name))
   }
   if (inherits(column, "haven_labelled")) {
@@ -75,12 +75,6 @@ plain_survival <- function(column, name) {
   new_survival(unclass(column))
 }
 
-# Built by hand so that a fit read back from a file does not need the survival package loaded.
-new_survival <- function(values) {
-  values <- matrix(as.double(values), ncol = 2, dimnames = list(NULL, c("time", "status")))
-  structure(values, type = "right", class = "Surv")
-}
-
 without_declared_missing <- function(column) {
   values <- as.vector(unclass(column))
   declared <- values %in% attr(column, "na_values")
@@ -111,14 +105,10 @@ keep_levels <- function(column, kept) {
 }
 
 missing_rows <- function(column) {
-  if (inherits(column, "Surv")) {
+  if (is_survival(column)) {
     return(which(is.na(rowSums(unclass(column)))))
   }
   if (anyNA(unclass(column))) which(is.na(column)) else integer()
-}
-
-take_rows <- function(column, rows) {
-  if (inherits(column, "Surv")) new_survival(unclass(column)[rows, ]) else column[rows]
 }
 
 # Returns the range. Squares of numbers past these limits overflow.

@@ -54,7 +54,7 @@ study_column <- function(name, study) {
     values <- if (is_plain) .subset(column, study$sample$rows[study$rows])
     return(if (is.factor(column)) levels(column)[values] else unname(values))
   }
-  if (!inherits(column, "Surv")) {
+  if (!is_survival(column)) {
     codes <- if (is.factor(column)) level_codes(study$sample$data, name) %||% levels(column)
     if (is.null(codes)) column[study$rows] else codes[.subset(column, study$rows)]
   }

@@ -7,7 +7,7 @@
 column_form <- function(original, coded, rows) {
   form <- list(attributes = type_attributes(original))
   is_same_factor <- is.factor(original) && identical(levels(original), levels(coded))
-  if (inherits(coded, "Surv") || is_same_factor) {
+  if (is_survival(coded) || is_same_factor) {
     return(NULL)
   }
   if (is.factor(coded) || is.character(original)) {

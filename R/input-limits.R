@@ -41,3 +41,5 @@ can_allocate <- function(bytes) {
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
 }
+
+most_mediators <- 12

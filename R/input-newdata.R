@@ -9,10 +9,10 @@ prepare_newdata <- function(sample, newdata, columns) {
   ))
   recode <- function(column, original, name) {
     known <- sample$data[[name]]
-    if (inherits(known, "Surv") != inherits(column, "Surv")) {
+    if (is_survival(known) != is_survival(column)) {
       stop_input("{.var {name}} must be a {.fn Surv} column in both the fit and {.arg newdata}.")
     }
-    if (inherits(known, "Surv")) {
+    if (is_survival(known)) {
       settle_survival(column, name, "outcome", people$rows)$values
     } else if (is.factor(known)) {
       as_known_levels(column, original, name, known, level_codes(sample$data, name))

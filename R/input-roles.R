@@ -2,7 +2,7 @@
 
 # One column's final `values`, with what was learnt about it.
 settle_column <- function(column, original, name, role, rows) {
-  if (inherits(column, "Surv")) {
+  if (is_survival(column)) {
     return(settle_survival(column, name, role, rows))
   }
   is_text <- is.character(column)
@@ -170,7 +170,7 @@ settle_survival <- function(column, name, role, rows) {
   if (role != "outcome") {
     stop_input("The {role} {.var {name}} is a survival time, which only the outcome can be.")
   }
-  times <- unclass(column)[, "time"]
+  times <- survival_times(column)
   range <- check_numbers(times, name, rows)
   list(values = column, doubt = wild_cell_doubt(times, name, range, rows))
 }

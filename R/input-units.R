@@ -5,7 +5,7 @@ time_unit <- function(column) {
     "dates"
   } else if (inherits(column, "difftime")) {
     units(column)
-  } else if (inherits(column, "Surv")) {
+  } else if (is_survival(column)) {
     attr(column, "inputAttributes")$time$units
   }
 }
@@ -21,7 +21,7 @@ in_sample_units <- function(sample, name, column) {
       i = if (is_unitless) "The fit does not know their unit: use {.code as.numeric(x, units = )}."
     ))
   }
-  if (inherits(column, "Surv") && known != given && !"plain numbers" %in% c(known, given)) {
+  if (is_survival(column) && known != given && !"plain numbers" %in% c(known, given)) {
     factor <- as.double(as.difftime(1, units = given), units = known)
     column <- new_survival(unclass(column) * rep(c(factor, 1), each = nrow(column)))
   } else if (inherits(column, "difftime")) {

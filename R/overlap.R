@@ -87,3 +87,13 @@ thin_cell_doubt <- function(fit, mediator) {
     ))
   }
 }
+
+least_own_variation <- 0.02
+
+determined_words <- function(mediator, causes, left) {
+  doubt("determined", c(
+    "{.var {mediator}} is almost determined by {.var {causes}}",
+    "(R-squared {floor(1e3 * (1 - left)) / 1e3}), so the split of the effect between the paths",
+    "rests on extrapolation."
+  ))
+}

@@ -63,7 +63,7 @@ scale_distributions <- c("exponential", "inverse_gamma")
 prior_normal <- function(mean = 0, sd = NULL, precision = NULL) {
   check_number(mean, "mean")
   if (is.null(sd) == is.null(precision)) {
-    stop_throughline("Give one of {.arg sd} and {.arg precision}.", "throughline_error_argument")
+    stop_usage("Give one of {.arg sd} and {.arg precision}.")
   }
   if (is.null(precision)) {
     check_number(sd, "sd", above = 0)
@@ -144,9 +144,8 @@ check_correlation <- function(correlation, random_effects) {
     stop_argument("correlation", "one or two numbers from -1 to 1", correlation)
   }
   if (!is.null(random_effects)) {
-    stop_throughline(
-      "{.arg random_effects} and {.arg correlation} are two ways to the same link: give one.",
-      "throughline_error_argument"
+    stop_usage(
+      "{.arg random_effects} and {.arg correlation} are two ways to the same link: give one."
     )
   }
 }

@@ -4,7 +4,7 @@ most_curves <- 12
 
 plot_fitted_curves <- function(fit, variables = NULL, prob = 0.95, ...) {
   check_dots_empty(...)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   panels <- curve_panels(any_completed(fit), variables)
   data <- do.call(rbind, Map(function(response, variable) {
     column <- fit$sample$data[[variable]]
@@ -58,7 +58,7 @@ curve_panels <- function(fit, variables) {
 curve_draws <- function(fit, response, variable, values) {
   model <- fit$models[[response]]
   design <- model$design
-  own <- which(vapply(column_uses(design), function(uses) variable %in% uses, NA))
+  own <- which(holds_any(design, variable))
   people <- spread_rows(fit$sample$data, 100)
   values <- c(values, people[[variable]])
   data <- subset_rows(people, rep(seq_len(nrow(people)), length(values)))

@@ -16,8 +16,7 @@ regression_doubts <- function(fit) {
 }
 
 aliased_terms <- function(model, fit, causal) {
-  causes <- c(fit$variables$exposure, fit$variables$mediators)
-  names(Filter(function(uses) any(uses %in% causes) == causal, model$aliased))
+  names(Filter(function(uses) any(uses %in% cause_names(fit$variables)) == causal, model$aliased))
 }
 
 inform_aliased <- function(fit) {
@@ -70,7 +69,7 @@ divergence_doubt <- function(model, fit) {
 }
 
 determined_doubt <- function(model, fit) {
-  if (!model$response %in% fit$variables$mediators || model$family$name != "gaussian") {
+  if (!model$response %in% fit$variables$mediators || !is_gaussian(model)) {
     return(NULL)
   }
   rows <- vapply(model$groups, `[`, 0, 1)
@@ -80,22 +79,12 @@ determined_doubt <- function(model, fit) {
   }
 }
 
-least_own_variation <- 0.02
-
-determined_words <- function(mediator, causes, left) {
-  doubt("determined", c(
-    "{.var {mediator}} is almost determined by {.var {causes}}",
-    "(R-squared {floor(1e3 * (1 - left)) / 1e3}), so the split of the effect between the paths",
-    "rests on extrapolation."
-  ))
-}
-
 # Normal errors can take a mediator anywhere, but a term such as its log cannot follow it there.
 domain_doubt <- function(model, fit) {
   pieces <- Filter(function(piece) is.call(piece$expression), model$design$pieces)
   lapply(unname(pieces), function(piece) {
     mediator <- fit$models[[piece$uses[1]]]
-    if (is.null(mediator) || mediator$family$name != "gaussian" || is_adaptive(fit)) {
+    if (is.null(mediator) || !is_gaussian(mediator) || is_adaptive(fit)) {
       return(NULL)
     }
     limits <- range(mediator_grid(mediator, piece, fit$sample)$points)
@@ -138,13 +127,15 @@ explosion_doubt <- function(fit) {
 # narrow interval of a difference is an assumption, not a finding.
 #' @export
 moderation_doubts.throughline_regression <- function(fit, name) {
-  fit <- any_completed(fit)
-  causes <- c(fit$variables$exposure, fit$variables$mediators)
-  uses <- unlist(lapply(fit$models, \(model) column_uses(model$design)), FALSE)
-  if (!any(vapply(uses, function(names) name %in% names && any(causes %in% names), NA))) {
+  moderates <- function(model) {
+    any(holds_any(model$design, name) & holds_any(model$design, cause_names(fit$variables)))
+  }
+  # Each imputation chooses its own terms.
+  models <- unlist(lapply(completed_fits(fit), `[[`, "models"), recursive = FALSE)
+  if (!any(vapply(models, moderates, NA))) {
     doubt("moderation", c(
       "No model has an interaction of {.var {name}} with the exposure or a mediator,",
-      if (length(adapting_models(fit)) > 0) "as the data did not ask for one,",
+      if (length(adapting_models(any_completed(fit))) > 0) "as the data did not ask for one,",
       "so these differences cannot show whether it moderates the effects.",
       "Add one in {.arg formulas}."
     ))

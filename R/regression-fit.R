@@ -8,8 +8,6 @@
 #                   and whether it `matters` to any effect
 # simulation_error  of the effects, over their posterior SDs; 0 if g-computation was exact
 
-most_mediators <- 12
-
 # `formulas` is named by response, in causal order; those in `written` owe nothing to the default.
 # `...` become fields of the fit.
 fit_regressions <- function(class, sample, variables, contrast, formulas, family, prior, sampler,
@@ -54,10 +52,7 @@ resolve_model <- function(model, prior, prior_only) {
     if (isTRUE(prior_only)) "prior_only = TRUE"
   )
   if (length(implied) > 0 && identical(model, "adaptive")) {
-    stop_throughline(
-      "{.code {implied[1]}} is for the plain regressions, so leave {.arg model} out.",
-      "throughline_error_argument"
-    )
+    stop_usage("{.code {implied[1]}} is for the plain regressions, so leave {.arg model} out.")
   }
   model <- check_choice(model, "model", c("adaptive", "linear"))
   if (length(implied) > 0) "linear" else model

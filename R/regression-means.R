@@ -13,10 +13,7 @@ check_models.throughline_regression <- function(fit) {
     error = isTRUE
   )
   if (!isTRUE(intact)) {
-    stop_throughline(c(
-      "This fit is damaged: its {.field models} field is missing or altered.",
-      i = "Fit it again."
-    ), "throughline_error_fit")
+    stop_damaged("models")
   }
 }
 
@@ -59,9 +56,9 @@ regression_outcome_scale <- function(fit) {
   column <- fit$sample$data[[model$response]]
   is_coded <- is.factor(column) || family_traits(model)$values == "binary" ||
     identical(fit$sample$pairs[[model$response]], c(0, 1))
-  if (model$family$name == "weibull") {
+  if (is_survival(column)) {
     survival_words(model$family)
-  } else if (model$family$name == "ordinal" && is.factor(column)) {
+  } else if (is_ordinal(model) && is.factor(column)) {
     sprintf("mean level (1 to %d)", nlevels(column))
   } else if (is_coded) {
     "risk"
@@ -86,7 +83,7 @@ fixed_value <- function(model, sample, at) {
 
 # Later models read an ordinal mediator by its level number, so its mean must be of those.
 scored_by_code <- function(model) {
-  if (model$family$name == "ordinal") {
+  if (is_ordinal(model)) {
     model$family$scores <- seq_along(model$family$scores) - 1
   }
   model

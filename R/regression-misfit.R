@@ -31,7 +31,3 @@ misfit_doubt <- function(fit, cores) {
     ))
   }
 }
-
-path_draws <- function(fit) {
-  contrast_draws(fit$means, path_estimands(fit, "paths")$weights)
-}

@@ -22,18 +22,18 @@ specify_model <- function(formula, family, frame) {
   )
   codes <- response_codes(model, frame$sample)
   offset <- offset_values(design, if (length(design$offsets) > 0) factor_values(design, data))
-  if (family$name == "gaussian") {
+  if (is_gaussian(model)) {
     unexplained <- if (is.null(offset)) codes else codes - offset
     model[c("centre", "scale")] <- list(mean(unexplained), stats::sd(unexplained))
     check_residual_variation(model, model$scale > 0)
   }
-  if (family$name != "gaussian" && any(abs(offset %||% 0) > 50)) {
+  if (!is_gaussian(model) && any(abs(offset %||% 0) > 50)) {
     stop_formula("The offset for {.var {model$response}} exceeds 50. It should be a log.")
   }
   model <- without_aliased(model, frame)
-  exposure <- if (is.null(offset) || family$name == "gaussian") 1 else mean(exp(offset))
+  exposure <- if (is.null(offset) || is_gaussian(model)) 1 else mean(exp(offset))
   model$typical <- family_traits(model)$typical(core_response(model, frame, data), exposure)
-  if (family$name == "gaussian") {
+  if (is_gaussian(model)) {
     check_error_variances(model)
   }
   model
@@ -42,7 +42,7 @@ specify_model <- function(formula, family, frame) {
 # Whether each of two arms has errors of its own.
 has_arms <- function(model, frame) {
   exposure <- frame$variables$exposure
-  is_learned <- identical(frame[["model"]], "adaptive") && model$family$name == "gaussian" &&
+  is_learned <- identical(frame[["model"]], "adaptive") && is_gaussian(model) &&
     !is.null(frame$sample$levels[[exposure]]) && length(columns_of(model$design, exposure)) > 0
   is_learned || isTRUE(model$family$by_arm)
 }
@@ -50,8 +50,8 @@ has_arms <- function(model, frame) {
 core_response <- function(model, frame, data) {
   column <- data[[model$response]]
   codes <- response_codes(model, frame$sample, column)
-  flag <- if (inherits(column, "Surv")) {
-    unclass(column)[, "status"]
+  flag <- if (is_survival(column)) {
+    survival_events(column)
   } else if (has_arms(model, frame)) {
     as.double(data[[frame$variables$exposure]] == frame$contrast$exposed)
   }
@@ -68,9 +68,7 @@ core_design <- function(model, frame, data) {
 
 # Covariates come first, so that a cause that they determine is the one found out.
 column_order <- function(design, variables) {
-  causes <- c(variables$exposure, variables$mediators)
-  is_causal <- vapply(column_uses(design), function(names) any(names %in% causes), NA)
-  order(is_causal, lengths(design$columns))
+  order(holds_any(design, cause_names(variables)), lengths(design$columns))
 }
 
 with_least_squares <- function(model, frame) {
@@ -96,8 +94,7 @@ without_aliased <- function(model, frame) {
     return(model)
   }
   uses <- column_uses(model$design)
-  causes <- c(frame$variables$exposure, frame$variables$mediators)
-  check_identified(model, uses, dropped, causes, nrow(frame$sample$data))
+  check_identified(model, uses, dropped, cause_names(frame$variables), nrow(frame$sample$data))
   model$aliased <- uses[dropped]
   model$design <- drop_columns(model$design, dropped, frame$sample$data)
   with_least_squares(model, frame)
@@ -142,7 +139,7 @@ check_error_variances <- function(model) {
 
 # The coefficients and the scales at which the search for the plain model's posterior starts.
 plain_start <- function(model) {
-  if (model$family$name == "gaussian") {
+  if (is_gaussian(model)) {
     return(c(model$least_squares$coefficients, max(model$least_squares$sd)))
   }
   parts <- seq_along(predictor_parts(model))
@@ -179,10 +176,6 @@ coefficient_units <- function(model, standardized) {
   map <- diag(length(parts)) %x% map * if (standardized) 1 else model$scale
   rownames(map) <- names
   list(map = map, shift = replace(numeric(nrow(map)), 1, if (standardized) 0 else model$centre))
-}
-
-with_offsets <- function(design) {
-  c(design$columns, design$offsets)
 }
 
 outcome_model <- function(fit) {

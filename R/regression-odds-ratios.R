@@ -29,7 +29,7 @@
 #' @export
 odds_ratios <- function(fit, prob = 0.95) {
   fit <- open_fit(fit)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   if (!has_logistic_outcome(fit)) {
     stop_throughline("Odds ratios of coefficients need a logistic regression for the outcome.")
   }
@@ -95,8 +95,7 @@ contrast_rows <- function(fit, prob) {
 added_change <- function(fit) {
   model <- outcome_model(fit)
   exposure <- fit$variables$exposure
-  moved <- which(vapply(column_uses(model$design), function(uses) exposure %in% uses, NA))
-  moved <- setdiff(moved, coefficient_rows(model))
+  moved <- setdiff(which(holds_any(model$design, exposure)), coefficient_rows(model))
   means <- lapply(exposure_arms(fit$contrast, fit$sample$data[[exposure]]), function(values) {
     colMeans(column_values(model$design, replace(fit$sample$data, exposure, list(values)), moved))
   })
@@ -109,7 +108,7 @@ contrast_weights <- function(fit) {
   design <- plain_design(outcome_model(fit)$design)
   exposure <- fit$variables$exposure
   factors <- as.list(seq_along(design$factors))
-  moves <- vapply(column_uses(design, factors), function(uses) exposure %in% uses, NA)
+  moves <- holds_any(design, exposure, factors)
   is_moved <- function(column) any(moves[column])
   columns <- Filter(is_moved, design$columns[colnames(coefficient_draws(fit))])
   offsets <- Filter(is_moved, design$offsets)

@@ -13,7 +13,7 @@ model_parameters <- function(fit, response) {
   model <- fit$models[[response]]
   coefficients <- coefficient_draws(fit, response)
   scales <- t(model$draws[-seq_len(n_coefficients(model)), , drop = FALSE])
-  if (model$family$name == "ordinal") {
+  if (is_ordinal(model)) {
     values <- levels(fit$sample$data[[response]]) %||% model$family$scores
     gaps <- cbind(-coefficients[, 1], scales)
     cutpoints <- gaps %*% upper.tri(diag(ncol(gaps)), diag = TRUE)
@@ -85,6 +85,6 @@ reported_coefficients <- function(fit, response, standardized, ...) {
   fit <- open_fit(fit)
   check_flag(standardized, "standardized")
   draws <- coefficient_draws(fit, response, standardized)
-  is_ordinal <- fit$models[[resolve_response(fit, response)]]$family$name == "ordinal"
-  if (is_ordinal) draws[, -1, drop = FALSE] else draws
+  model <- fit$models[[resolve_response(fit, response)]]
+  if (is_ordinal(model)) draws[, -1, drop = FALSE] else draws
 }

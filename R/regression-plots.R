@@ -40,7 +40,7 @@ plot_types.throughline_regression <- function(fit) {
 plot_dose_response <- function(fit, values = NULL, prob = 0.95, ..., population = TRUE) {
   check_dots_empty(...)
   check_flag(population, "population")
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   exposure <- fit$variables$exposure
   column <- fit$sample$data[[exposure]]
   values <- exposure_values(fit$sample, exposure, values)

@@ -34,6 +34,6 @@ cross_world_correlation <- function(fit) {
 cross_world_matters <- function(models) {
   uses <- lapply(models, \(model) column_uses(model$design, with_offsets(model$design)))
   holds_both <- function(names) all(names(models)[1:2] %in% names)
-  terms <- if (models[[3]]$family$name == "gaussian") uses[[3]] else list(unlist(uses[[3]]))
+  terms <- if (is_gaussian(models[[3]])) uses[[3]] else list(unlist(uses[[3]]))
   names(models)[1] %in% unlist(uses[[2]]) && any(vapply(terms, holds_both, NA))
 }

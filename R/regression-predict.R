@@ -7,10 +7,10 @@ pointwise.throughline_regression <- function(fit, quantity, response, data, draw
     model <- predictive_model(model, fit$variables)
   }
   values <- pointwise_core(fit, model, quantity, data, draws, seed)
-  if (model$family$name == "ordinal" && quantity == "draw") {
+  if (is_ordinal(model) && quantity == "draw") {
     values[] <- model$family$scores[values + 1]
   }
-  if (model$family$name != "gaussian") {
+  if (!is_gaussian(model)) {
     values
   } else if (quantity == "log_lik") {
     values - log(model$scale)
@@ -60,7 +60,7 @@ model_inputs.throughline_regression <- function(fit, response) {
 observed_values.throughline_regression <- function(fit, response) {
   model <- fit$models[[response]]
   codes <- response_codes(model, fit$sample)
-  if (model$family$name == "ordinal") model$family$scores[codes + 1] else codes
+  if (is_ordinal(model)) model$family$scores[codes + 1] else codes
 }
 
 #' @export

@@ -9,7 +9,7 @@ given_priors <- function(model, prior) {
   parts <- predictor_parts(model)
   count <- length(model$design$columns)
   given <- rep(c(list(prior$intercept), rep(list(prior$coefficients), count - 1)), length(parts))
-  given <- c(given, list(if (model$family$name == "gaussian") prior$sigma))
+  given <- c(given, list(if (is_gaussian(model)) prior$sigma))
   own <- prior$terms[[model$response]]
   entries <- c(Filter(is_distribution, prior$terms), if (!is_distribution(own)) own)
   for (index in seq_along(entries)) {
@@ -38,11 +38,11 @@ matching_terms <- function(model, term, distribution) {
 check_priors_used <- function(prior, models) {
   check <- function(term, distribution, among) {
     if (length(unlist(lapply(among, matching_terms, term, distribution))) == 0) {
-      stop_throughline(c(
+      stop_usage(c(
         "There is a prior for {.var {term}}, but no such term of {.or {.var {names(among)}}} that
          could have it.",
         i = "The terms are {.var {unique(unlist(lapply(among, \\(m) names(m$design$columns))))}}."
-      ), "throughline_error_argument")
+      ))
     }
   }
   for (name in names(prior$terms)) {
@@ -67,7 +67,7 @@ model_priors <- function(model, prior) {
   sd <- if (isTRUE(model$family$by_arm)) min(model$least_squares$sd) else 1
   defaults <- c(
     lapply(locations, prior_normal, default_coefficient_sd),
-    list(prior_exponential(if (model$family$name == "ordinal") 0.5 else 1 / sd)),
+    list(prior_exponential((family_traits(model)$prior_rate %||% 1) / sd)),
     list(new_distribution("inverse_wishart", df = 3, scale = c(1, 0, 0, 1) * sd^2))
   )
   names(defaults) <- c(rep("coefficient", length(locations)), "scale", "random_effects")
@@ -119,7 +119,7 @@ plain_coefficient_prior <- function(model, priors, frame) {
   coefficients <- seq_len(n_coefficients(model))
   field <- function(name) vapply(priors$distributions[coefficients], `[[`, 0, name)
   if (frame$sampler$prior_only && any(field("scale") == Inf)) {
-    stop_throughline("A flat prior has no draws of its own.", "throughline_error_argument")
+    stop_usage("A flat prior has no draws of its own.")
   }
   given <- which(!priors$is_default[coefficients])
   width <- length(model$design$columns)

@@ -31,10 +31,9 @@ regression_overlap_doubts <- function(fit) {
 
 # The model with the most columns of covariates alone, cut down to those.
 covariate_model <- function(fit) {
-  causes <- c(fit$variables$exposure, fit$variables$mediators)
   models <- lapply(fit$models, function(model) {
     design <- plain_design(model$design)
-    kept <- which(!vapply(column_uses(design), function(uses) any(uses %in% causes), NA))
+    kept <- which(!holds_any(design, cause_names(fit$variables)))
     design[c("columns", "uncentred")] <- lapply(design[c("columns", "uncentred")], `[`, kept)
     list(
       design = design, groups = lapply(model$groups, `[`, kept, kept, drop = FALSE),

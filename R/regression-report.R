@@ -118,9 +118,9 @@ describe_methods.throughline_regression <- function(fit) {
       if (length(offsets) > 0) paste(", with the offset", paste(offsets, collapse = " + "))
     )
   }, "")
-  is_gaussian <- vapply(fit$models, function(model) model$family$name == "gaussian", NA)
+  by_gibbs <- vapply(fit$models, is_gaussian, NA)
   samplers <- c("Gibbs sampling", "the No-U-Turn sampler (Hoffman and Gelman 2014)")
-  samplers <- samplers[c(any(is_gaussian), !all(is_gaussian))]
+  samplers <- samplers[c(any(by_gibbs), !all(by_gibbs))]
   c(
     paste0("We modelled ", paste(models, collapse = "; "), "."),
     link_words(fit), prior_words(fit),

@@ -15,12 +15,11 @@ sample_models <- function(models, frame, cores) {
 core_specification <- function(model, frame) {
   has_data <- !frame$sampler$prior_only
   is_calibrated <- is_adaptive(frame) && has_data
-  is_gaussian <- model$family$name == "gaussian"
   # A Gaussian model's own posterior needs only its cross products.
-  groups <- if (is_gaussian && n_added(model$design) == 0) {
+  groups <- if (is_gaussian(model) && n_added(model$design) == 0) {
     lapply(model$groups, function(group) list(cross_products = has_data * group))
   }
-  design <- if (is_calibrated || (has_data && !is_gaussian)) {
+  design <- if (is_calibrated || (has_data && !is_gaussian(model))) {
     core_design(model, frame, frame$sample$data)
   } else {
     list(rows = 0, factors = list(), columns = zero_based(model$design$columns))
@@ -35,7 +34,7 @@ core_specification <- function(model, frame) {
 core_calibration <- function(model, variables) {
   list(
     exposure = columns_of(model$design, variables$exposure) - 1,
-    causes = columns_of(model$design, c(variables$exposure, variables$mediators)) - 1,
+    causes = columns_of(model$design, cause_names(variables)) - 1,
     is_mediator = model$response %in% variables$mediators
   )
 }

@@ -4,7 +4,7 @@
 
 # The term with the most coefficients for categories: its `label`, `levels` and the `rows` in each.
 smallest_groups <- function(model, n_rows) {
-  if (family_traits(model)$values == "numbers" || model$family$name == "poisson") {
+  if (isTRUE(family_traits(model)$takes_sets)) {
     return(NULL)
   }
   design <- model$design

@@ -6,19 +6,19 @@ survival_measures <- c("survival", "rmst")
 resolve_survival <- function(sample, outcome, horizon, measure) {
   column <- sample$data[[outcome]]
   measure <- check_choice(measure, "measure", survival_measures)
-  if (!inherits(column, "Surv")) {
+  if (!is_survival(column)) {
     if (!is.null(horizon)) {
       stop_input("{.arg horizon} is for an outcome column that {.fn survival::Surv} made.")
     }
     return(NULL)
   }
-  longest <- max(unclass(column)[, "time"])
+  longest <- max(survival_times(column))
   unit <- sample$units[[outcome]]
   if (is.null(horizon)) {
-    stop_throughline(c(
+    stop_usage(c(
       "A survival outcome needs a {.arg horizon}: the time at which survival is compared.",
       i = "The longest follow-up is {format_step(longest, unit)}."
-    ), "throughline_error_argument")
+    ))
   }
   horizon <- as_sample_numbers(sample, outcome, horizon)
   check_number(horizon, "horizon", above = 0)

@@ -33,9 +33,9 @@ tidy.throughline_fit <- function(x, type = "paths", ...,
   x <- open_fit(x)
   check_flag(conf.int, "conf.int")
   prob <- conf.level %||% 0.95
-  check_number(prob, "conf.level", above = 0, below = 1)
+  check_prob(prob, "conf.level")
   if ("prob" %in% ...names()) {
-    stop_throughline("Use {.arg conf.level}, not {.arg prob}.", "throughline_error_argument")
+    stop_usage("Use {.arg conf.level}, not {.arg prob}.")
   }
   arguments <- own_arguments(list(...), names(formals(mediation_effects)))
   table <- if (identical(type, "parameters")) {
@@ -63,10 +63,10 @@ own_arguments <- function(arguments, own) {
   is_off <- vapply(arguments, function(value) is.null(value) || isFALSE(value), NA)
   is_slip <- vapply(names, function(name) length(nearest_name(name, own)) > 0, NA)
   if (any(names == "exponentiate" & !is_off)) {
-    stop_throughline(c(
+    stop_usage(c(
       "Effects are not on a log scale, so they take no {.arg exponentiate}.",
       i = 'Use {.code scale = "ratio"} or {.code "odds_ratio"}, or {.fn odds_ratios}.'
-    ), "throughline_error_argument")
+    ))
   }
   arguments[!(names %in% tidier_arguments | (is_off & !is_slip & names != ""))]
 }

@@ -6,10 +6,10 @@ tipping_grid <- c(-0.99, -9:9 / 10, 0.99)
 
 vary_confounding <- function(fit, request, mediator = fit$variables$mediators, rho = -9:9 / 10) {
   if (n_mediators(fit) == 0) {
-    stop_throughline(c(
+    stop_usage(c(
       "This fit has no mediator that could be confounded.",
       i = "For confounding of the exposure, use {.code to = \"e_value\"}."
-    ), "throughline_error_argument")
+    ))
   }
   check_column_names(mediator, "mediator")
   for (name in mediator) {
@@ -32,11 +32,11 @@ vary_confounding <- function(fit, request, mediator = fit$variables$mediators, r
 # Draws x effects for each `rho`.
 confounded_effects <- function(fit, mediator, rho, request) {
   family <- response_family(any_completed(fit), fit$variables$outcome)
-  if (family == "hurdle") {
-    stop_throughline(c(
-      "The hurdle model of {.var {fit$variables$outcome}} has two errors, so no one correlation.",
+  if (length(regression_families[[family]]$parts) > 1) {
+    stop_usage(c(
+      "The {family} model of {.var {fit$variables$outcome}} has two errors, so no one correlation.",
       i = "Use {.code to = \"e_value\"}, or the negative binomial family."
-    ), "throughline_error_argument")
+    ))
   }
   worlds <- confounded_worlds(fit, rownames(request$weights), mediator)
   draws <- chosen_draws(fit, all = family == "gaussian")

@@ -2,9 +2,7 @@
 vary_cross_world <- function(fit, request, rho = -5:5 / 5) {
   check_settings(rho, "rho", -1, 1)
   if (n_mediators(fit) != 2) {
-    stop_throughline(
-      "Only a fit with two mediators has a cross-world correlation.", "throughline_error_argument"
-    )
+    stop_usage("Only a fit with two mediators has a cross-world correlation.")
   }
   depends <- uses_cross_world(fit, request$weights)
   worlds <- find_worlds(2, rownames(request$weights))

@@ -5,10 +5,10 @@ e_values <- function(fit, request) {
   family <- if (!is.null(one[["models"]])) outcome_model(one)$family
   is_count <- !is.null(family) && regression_families[[family$name]]$values == "counts"
   if (identical(family$measure, "rmst")) {
-    stop_throughline(c(
+    stop_usage(c(
       "A restricted mean survival time has no E-value.",
       i = "Use {.code at_horizon(fit, measure = \"survival\")} first."
-    ), "throughline_error_argument")
+    ))
   }
   if (outcome_scale(fit) == "risk" || is_count) {
     logs <- contrast_draws(means, request$weights, "ratio")

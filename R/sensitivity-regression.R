@@ -5,25 +5,12 @@ response_family.throughline_regression <- function(fit, response) {
   fit$models[[response]]$family$name
 }
 
-# A count has no latent error, so it gets the SD of a log-normal variable with its mean and variance
-# (Nakagawa and Schielzeth 2013).
 #' @export
 error_sd.throughline_regression <- function(fit, response) {
   model <- fit$models[[response]]
   scales <- model$draws[-seq_len(n_coefficients(model)), , drop = FALSE]
-  mean_count <- function() mean(response_codes(model, fit$sample))
-  sd <- switch(model$family$name,
-    gaussian = model$scale * colMeans(utils::head(scales, 2)),
-    logistic = ,
-    ordinal = pi / sqrt(3),
-    probit = 1,
-    weibull = scales[1, ] * pi / sqrt(6),
-    poisson = sqrt(log1p(1 / mean_count())),
-    negative_binomial = ,
-    hurdle = sqrt(log1p(1 / mean_count() + scales[1, ])),
-    stop_unknown(model$family$name)
-  )
-  rep_len(sd, ncol(model$draws))
+  sd <- family_traits(model)$error_sd(scales, mean(response_codes(model, fit$sample)))
+  rep_len(model$scale * sd, ncol(model$draws))
 }
 
 #' @export
@@ -75,9 +62,7 @@ under_wider_prior.throughline_regression <- function(fit, width, population) {
     fit <- refit_regressions(fit, wider$prior)
     draws <- seq_along(weights)
   }
-  model <- outcome_model(fit)
-  causes <- c(fit$variables$exposure, fit$variables$mediators)
-  is_causal <- vapply(column_uses(plain_design(model$design)), \(names) any(names %in% causes), NA)
+  is_causal <- holds_any(plain_design(outcome_model(fit)$design), cause_names(fit$variables))
   coefficients <- coefficient_draws(fit, standardized = fit$standardize)
   list(
     means = stored_means(fit, population)[draws, , drop = FALSE],

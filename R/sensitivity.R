@@ -71,14 +71,12 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
   to <- check_choice(to, "to", names(analyses))
   type <- check_choice(type, "type", c("paths", "all", "average"))
   scale <- check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   check_flag(population, "population")
   given <- Filter(Negate(is.null), list(mediator = mediator, rho = rho, widths = widths))
   unused <- setdiff(names(given), names(formals(analyses[[to]])))
   if (length(unused) > 0) {
-    stop_throughline(
-      "{.code to = \"{to}\"} does not use {.arg {unused}}.", "throughline_error_argument"
-    )
+    stop_usage("{.code to = \"{to}\"} does not use {.arg {unused}}.")
   }
   request <- c(
     estimand_types()[[type]](fit), list(scale = scale, prob = prob, population = population)

@@ -96,7 +96,7 @@ read_equation <- function(formula, earlier) {
     found <- mget(names, environment(formula), mode, ifnotfound = list(NULL), inherits = TRUE)
     Filter(Negate(is.null), found)
   }
-  used <- value_names(code)
+  used <- free_variables(code)
   constants <- Filter(Negate(is.function), look_up(setdiff(used, earlier), "any"))
   unknown <- setdiff(used, c(earlier, names(constants)))
   if (length(unknown) > 0) {
@@ -106,15 +106,6 @@ read_equation <- function(formula, earlier) {
     name = name, code = code, parents = intersect(used, earlier), constants = constants,
     functions = look_up(setdiff(all.names(code), names(distributions(NULL))), "function")
   )
-}
-
-# As `all.vars()`, without the `b` of `a$b`.
-value_names <- function(code) {
-  if (!is.call(code)) {
-    return(all.vars(code))
-  }
-  arguments <- if (rlang::is_call(code, "$")) as.list(code)[2] else as.list(code)[-1]
-  unique(as.character(unlist(lapply(arguments, value_names))))
 }
 
 check_design_roles <- function(defined, exposure, mediators, outcome, latent) {
@@ -156,11 +147,6 @@ simulate_mediation <- function(design, n, seed = NULL) {
     solve_equations(design$equations, list(), new_noise(n, stats::runif))
   })
   list2DF(values[setdiff(names(values), design$latent)])
-}
-
-# The same stream whatever generator the user has chosen, which is left as it was.
-with_r_seed <- function(seed, code) {
-  withr::with_seed(seed, code, "Mersenne-Twister", "Inversion", "Rejection")
 }
 
 # Each takes its people's quantiles from `quantiles()`.

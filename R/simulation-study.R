@@ -43,7 +43,7 @@ simulation_study <- function(design, n, replicates = 100, ..., analysis = NULL, 
     check_count(size, "n", min = 2, max = input_limits[["rows"]])
   }
   check_count(replicates, "replicates", min = 2, max = 1e6)
-  check_number(prob, "prob", above = 0, below = 1)
+  check_prob(prob)
   check_flag(population, "population")
   if (!is.null(analysis)) {
     check_dots_empty(...)

@@ -17,3 +17,7 @@ subset_rows <- function(data, rows) {
 new_frame <- function(columns, rows) {
   structure(columns, row.names = .set_row_names(rows), class = "data.frame")
 }
+
+take_rows <- function(column, rows) {
+  if (is_survival(column)) new_survival(unclass(column)[rows, ]) else column[rows]
+}

@@ -62,8 +62,7 @@ as.array.throughline_fit <- function(x, ...) {
 
 convergence_figure <- function(fit, pars, figure) {
   draws <- if (is.null(pars)) model_draws(fit) else draws_of_parameters(fit, pars, "pars")
-  figures <- summarise_for_fit(fit, matrix(as.double(draws), nrow(fit$means)))
-  stats::setNames(figures[[figure]], posterior::variables(draws))
+  stats::setNames(summarise_parameters(fit, draws)[[figure]], posterior::variables(draws))
 }
 
 nuts_transitions <- function(fit, response) {
