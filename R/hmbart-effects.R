@@ -9,7 +9,7 @@ check_models.throughline_hmbart <- function(fit) {
   intact <- is.list(fit$scales) && all(vapply(model_roles, is_scale, NA)) &&
     identical(nrow(fit$effects), nrow(fit$sample$data))
   if (!intact) {
-    stop_throughline(c("This fit is damaged.", i = "Fit it again."), "throughline_error_fit")
+    stop_damaged("scales or effects")
   }
 }
 

@@ -56,3 +56,22 @@ test_that("the files of R/ call each other in no circle", {
   circle <- shortest_circle(calls_between_files(source_folder()))
   expect(is.null(circle), paste(c("These files call each other:", circle), collapse = "\n"))
 })
+
+test_that("the files of R/ keep to the layers of docs/architecture.md", {
+  page <- file.path(source_folder(), "..", "docs", "architecture.md")
+  skip_if_not(file.exists(page), "only a checkout has the docs")
+  lines <- readLines(page)
+  lines <- lines[-seq_len(match("| Files | Job |", lines) + 1)]
+  cells <- sub("^[|] (.*?) [|].*", "\\1", lines[seq_len(match("", lines) - 1)], perl = TRUE)
+  files <- list.files(source_folder(), "[.]R$")
+  layer <- stats::setNames(rep(NA, length(files)), files)
+  for (row in seq_along(cells)) {
+    for (glob in strsplit(gsub("`", "", cells[row]), ", ")[[1]]) {
+      layer[grepl(utils::glob2rx(paste0(glob, ".R")), files)] <- row
+    }
+  }
+  expect_equal(files[is.na(layer)], character())
+  calls <- calls_between_files(source_folder())
+  wrong <- calls[which(layer[calls$from] < layer[calls$to]), ]
+  expect_equal(sprintf("%s uses %s of %s", wrong$from, wrong$name, wrong$to), character())
+})

@@ -56,7 +56,8 @@ test_that("sound data raise no doubt, and each kind of trouble raises its own", 
   unexposed <- transform(data, t = t * (g != "a"))
   expect_match(doubts_of(rows = unexposed, covariates = "g")[["overlap"]], "g = a")
   skewed <- transform(data, m = exp(m))
-  expect_match(doubts_of(y ~ t + log(m), rows = skewed)[["domain"]], "log(m)", fixed = TRUE)
+  plain <- doubts_of(y ~ t + log(m), rows = skewed, model = "linear")
+  expect_match(plain[["domain"]], "log(m)", fixed = TRUE)
 })
 
 test_that("a rare outcome keeps its low risk under the default prior", {
