@@ -118,14 +118,6 @@ check_mediator_count <- function(mediators) {
   }
 }
 
-dental_priors <- function() {
-  vague <- prior_normal(0, sqrt(1000))
-  priors(
-    coefficients = vague, intercept = vague, sigma = prior_inverse_gamma(0.001, 0.001),
-    random_effects = prior_inverse_wishart(2, diag(2))
-  )
-}
-
 ordered_formulas <- function(exposure, mediators, outcome, covariates, scope = baseenv()) {
   responses <- c(mediators, outcome)
   formulas <- lapply(seq_along(responses), function(position) {

@@ -86,11 +86,6 @@ dag_bayes_logit <- function(data, dag, exposure, outcome, effect = c("total", "d
   )
 }
 
-vignette_priors <- function() {
-  each <- prior_normal(0, 0.7)
-  priors(coefficients = each, intercept = each, sigma = prior_exponential(1))
-}
-
 check_binary_outcome <- function(sample, outcome) {
   if (is.null(sample$levels[[outcome]])) {
     stop_input(c(

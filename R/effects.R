@@ -38,7 +38,8 @@
 #'   `population = FALSE` does not allow for.
 #' @param population `TRUE` averages over the population that the people were drawn from, by a
 #'   Bayesian bootstrap of their covariates. `FALSE` averages over the people in the data, and gives
-#'   narrower intervals if their effects differ.
+#'   narrower intervals if their effects differ. The default is `TRUE`, except for the published
+#'   analyses: `prior = "published"` and `method = "paper"`.
 #' @param at The mediator's fixed value, in its own units or levels, for the types `"controlled"`
 #'   and `"four_way"`. For a two-valued mediator the default is its first value.
 #'
@@ -76,7 +77,7 @@
 #' mean(draws[, "I2(100)"] > draws[, "I1(110)"])
 #' @export
 mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
-                              by = NULL, population = TRUE, at = NULL) {
+                              by = NULL, population = NULL, at = NULL) {
   check_dots_empty(...)
   check_prob(prob)
   fit <- open_fit(fit)
@@ -96,7 +97,7 @@ mediation_effects <- function(fit, type = "paths", scale = "difference", prob = 
 #' @rdname mediation_effects
 #' @export
 effect_draws <- function(fit, type = "paths", scale = "difference", ..., by = NULL,
-                         population = TRUE, at = NULL) {
+                         population = NULL, at = NULL) {
   check_dots_empty(...)
   draw_effects(open_fit(fit), type, scale, 0.95, by, population, at)$draws
 }
@@ -104,7 +105,7 @@ effect_draws <- function(fit, type = "paths", scale = "difference", ..., by = NU
 draw_effects <- function(fit, type, scale, prob, by, population, at) {
   type <- check_choice(type, "type", names(estimand_types()))
   check_choice(scale, "scale", effect_scales)
-  check_flag(population, "population")
+  population <- resolve_population(fit, population)
   check_scale_suits(scale, type, fit)
   estimands <- estimand_types()[[type]](fit)
   grouping <- resolve_grouping(fit, by)

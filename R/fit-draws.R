@@ -20,9 +20,9 @@ parameter_draws <- function(fit) {
 #' fit <- bayes_med_ordered(dental_simulated, "ses", "ohi", "dmftd", iter = 1000, seed = 1)
 #' posterior::summarise_draws(posterior::as_draws_df(fit))
 #' @exportS3Method posterior::as_draws
-as_draws.throughline_fit <- function(x, ..., population = TRUE) {
+as_draws.throughline_fit <- function(x, ..., population = NULL) {
   x <- open_fit(x)
-  check_flag(population, "population")
+  population <- resolve_population(x, population)
   effects <- effect_table(n_mediators(x), "all")
   means <- stored_means(x, population)
   differences <- means[, effects$to, drop = FALSE] - means[, effects$from, drop = FALSE]

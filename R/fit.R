@@ -15,6 +15,22 @@ covariate_names <- function(fit) {
   setdiff(names(fit$sample$data), unlist(fit$variables[c("exposure", "mediators", "outcome")]))
 }
 
+is_published <- function(fit) {
+  UseMethod("is_published")
+}
+
+#' @export
+is_published.default <- function(fit) {
+  FALSE
+}
+
+# The published analyses average over the people in their data.
+resolve_population <- function(fit, population) {
+  population <- population %||% !is_published(fit)
+  check_flag(population, "population")
+  population
+}
+
 stored_means <- function(fit, population) {
   if (population) fit$population_means else fit$means
 }

@@ -28,11 +28,10 @@
 #' subgroup_effects(fit, "NIE", cp = 0.05)
 #' @export
 subgroup_effects <- function(fit, effects = NULL, moderators = NULL, cp = 0.01, prob = 0.95,
-                             population = TRUE) {
+                             population = NULL) {
   fit <- open_fit(fit)
   effects <- resolve_effects(fit, effects)
   check_prob(prob)
-  check_flag(population, "population")
   trees <- effect_trees(fit, moderator_columns(fit, moderators), effects, cp, prob, population)
   structure(list(
     subgroups = stack_effects(effects, function(effect) {
@@ -80,7 +79,8 @@ most_leaves <- 26
 
 # For each effect: its `nodes` in rpart's order with their posterior summaries, the `draws` of each
 # leaf's average, each person's leaf as `membership`, and their `estimates`.
-effect_trees <- function(fit, columns, effects, cp, prob, population = TRUE) {
+effect_trees <- function(fit, columns, effects, cp, prob, population = NULL) {
+  population <- resolve_population(fit, population)
   if (!is_number(cp) || cp < 0 || cp > 1) {
     stop_argument("cp", "a number from 0 to 1", cp)
   }

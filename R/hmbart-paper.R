@@ -59,3 +59,8 @@ prior_table.throughline_hmbart_paper <- function(fit) {
   })
   do.call(rbind, tables)
 }
+
+#' @export
+is_published.throughline_hmbart_paper <- function(fit) {
+  TRUE
+}

@@ -150,6 +150,25 @@ check_correlation <- function(correlation, random_effects) {
   }
 }
 
+# What `prior = "published"` stands for: Gao and Albert's priors, and the GLOW500 vignette's.
+dental_priors <- function() {
+  vague <- prior_normal(0, sqrt(1000))
+  priors(
+    coefficients = vague, intercept = vague, sigma = prior_inverse_gamma(0.001, 0.001),
+    random_effects = prior_inverse_wishart(2, diag(2))
+  )
+}
+
+vignette_priors <- function() {
+  each <- prior_normal(0, 0.7)
+  priors(coefficients = each, intercept = each, sigma = prior_exponential(1))
+}
+
+#' @export
+is_published.throughline_regression <- function(fit) {
+  identical(fit$prior, dental_priors()) || identical(fit$prior, vignette_priors())
+}
+
 # A fitting function's `prior`, as `priors()` makes it.
 resolve_prior <- function(prior, published) {
   if (identical(prior, "published")) {

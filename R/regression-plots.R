@@ -37,9 +37,9 @@ plot_types.throughline_regression <- function(fit) {
   )
 }
 
-plot_dose_response <- function(fit, values = NULL, prob = 0.95, ..., population = TRUE) {
+plot_dose_response <- function(fit, values = NULL, prob = 0.95, ..., population = NULL) {
   check_dots_empty(...)
-  check_flag(population, "population")
+  population <- resolve_population(fit, population)
   check_prob(prob)
   exposure <- fit$variables$exposure
   column <- fit$sample$data[[exposure]]

@@ -3,7 +3,7 @@
 
 box_half <- c(x = 0.9, y = 0.36)
 
-plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = TRUE, ...) {
+plot_diagram <- function(fit, scale = "difference", prob = 0.95, population = NULL, ...) {
   check_dots_empty(...)
   table <- mediation_effects(fit, "paths", scale, prob, population = population)
   effects <- as.data.frame(mark_cross_world(table))

@@ -14,9 +14,10 @@
 #' methods_paragraph(fit, scale = "ratio")
 #' @export
 methods_paragraph <- function(fit, type = "paths", scale = "difference", prob = 0.95, ...,
-                              by = NULL, population = TRUE, at = NULL) {
+                              by = NULL, population = NULL, at = NULL) {
   local_decimal_point()
   fit <- open_fit(fit)
+  population <- resolve_population(fit, population)
   effects <- mediation_effects(
     fit, type, scale, prob, ..., by = by, population = population, at = at
   )

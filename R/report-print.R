@@ -14,7 +14,7 @@
 #' fit
 #' summary(fit, prob = 0.9)
 #' @export
-print.throughline_fit <- function(x, ..., prob = 0.95, population = TRUE) {
+print.throughline_fit <- function(x, ..., prob = 0.95, population = NULL) {
   write_overview(fit_overview(open_fit(x), prob, population))
   write_doubts(x$doubts)
   invisible(x)
@@ -22,9 +22,10 @@ print.throughline_fit <- function(x, ..., prob = 0.95, population = TRUE) {
 
 #' @rdname print.throughline_fit
 #' @export
-summary.throughline_fit <- function(object, prob = 0.95, ..., population = TRUE) {
+summary.throughline_fit <- function(object, prob = 0.95, ..., population = NULL) {
   check_dots_empty(...)
   object <- open_fit(object)
+  population <- resolve_population(object, population)
   overview <- fit_overview(object, prob, population)
   sections <- summary_sections(averaged_over(object, population), prob)
   structure(
@@ -46,6 +47,7 @@ print.throughline_summary <- function(x, ...) {
 }
 
 fit_overview <- function(fit, prob, population) {
+  population <- resolve_population(fit, population)
   effects <- mediation_effects(fit, prob = prob, population = population)
   means <- stored_means(fit, population)[, total_worlds(colnames(fit$means)), drop = FALSE]
   list(

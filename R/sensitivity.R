@@ -61,7 +61,7 @@
 #' @export
 sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "prior"), ...,
                         mediator = NULL, rho = NULL, widths = NULL, type = "paths",
-                        scale = "difference", prob = 0.95, population = TRUE) {
+                        scale = "difference", prob = 0.95, population = NULL) {
   check_dots_empty(...)
   fit <- open_fit(fit)
   analyses <- list(
@@ -72,7 +72,7 @@ sensitivity <- function(fit, to = c("confounding", "e_value", "cross_world", "pr
   type <- check_choice(type, "type", c("paths", "all", "average"))
   scale <- check_choice(scale, "scale", c("difference", "ratio", "odds_ratio"))
   check_prob(prob)
-  check_flag(population, "population")
+  population <- resolve_population(fit, population)
   given <- Filter(Negate(is.null), list(mediator = mediator, rho = rho, widths = widths))
   unused <- setdiff(names(given), names(formals(analyses[[to]])))
   if (length(unused) > 0) {

@@ -4,7 +4,7 @@
 \alias{as_draws.throughline_fit}
 \title{Posterior draws of a fit}
 \usage{
-\method{as_draws}{throughline_fit}(x, ..., population = TRUE)
+\method{as_draws}{throughline_fit}(x, ..., population = NULL)
 }
 \arguments{
 \item{x}{A fit.}
@@ -13,7 +13,8 @@
 
 \item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
 Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
-narrower intervals if their effects differ.}
+narrower intervals if their effects differ. The default is \code{TRUE}, except for the published
+analyses: \code{prior = "published"} and \code{method = "paper"}.}
 }
 \value{
 A \code{\link[posterior:draws_array]{posterior::draws_array()}}.

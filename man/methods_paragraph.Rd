@@ -11,7 +11,7 @@ methods_paragraph(
   prob = 0.95,
   ...,
   by = NULL,
-  population = TRUE,
+  population = NULL,
   at = NULL
 )
 }
@@ -37,7 +37,8 @@ number with more than five values is cut into thirds, or where you say, as in
 
 \item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
 Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
-narrower intervals if their effects differ.}
+narrower intervals if their effects differ. The default is \code{TRUE}, except for the published
+analyses: \code{prior = "published"} and \code{method = "paper"}.}
 
 \item{at}{The mediator's fixed value, in its own units or levels, for the types \code{"controlled"}
 and \code{"four_way"}. For a two-valued mediator the default is its first value.}

@@ -5,9 +5,9 @@
 \alias{summary.throughline_fit}
 \title{Print or summarise a fit}
 \usage{
-\method{print}{throughline_fit}(x, ..., prob = 0.95, population = TRUE)
+\method{print}{throughline_fit}(x, ..., prob = 0.95, population = NULL)
 
-\method{summary}{throughline_fit}(object, prob = 0.95, ..., population = TRUE)
+\method{summary}{throughline_fit}(object, prob = 0.95, ..., population = NULL)
 }
 \arguments{
 \item{x, object}{A fit of \code{bayes_med_ordered()}, \code{hmbart()} or \code{dag_bayes_logit()}.}
@@ -18,7 +18,8 @@
 
 \item{population}{\code{TRUE} averages over the population that the people were drawn from, by a
 Bayesian bootstrap of their covariates. \code{FALSE} averages over the people in the data, and gives
-narrower intervals if their effects differ.}
+narrower intervals if their effects differ. The default is \code{TRUE}, except for the published
+analyses: \code{prior = "published"} and \code{method = "paper"}.}
 }
 \value{
 \code{print()} returns the fit, invisibly. \code{summary()} returns a list that prints itself: its

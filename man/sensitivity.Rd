@@ -14,7 +14,7 @@ sensitivity(
   type = "paths",
   scale = "difference",
   prob = 0.95,
-  population = TRUE
+  population = NULL
 )
 }
 \arguments{

@@ -10,7 +10,7 @@ subgroup_effects(
   moderators = NULL,
   cp = 0.01,
   prob = 0.95,
-  population = TRUE
+  population = NULL
 )
 }
 \arguments{

@@ -62,3 +62,21 @@ test_that("every reader answers for the population, unless told not to", {
   tipping <- function(...) unlist(sensitivity(fit, ...)$tipping[2, c("lower", "upper")])
   expect_equal(tipping(), tipping(population = FALSE), tolerance = 0.02)
 })
+
+test_that("the published analyses alone default to the people in the data", {
+  dental <- dental_simulated[1:120, ]
+  ordered <- \(...) bayes_med_ordered(dental, "ses", "ohi", "dmftd", "SEX", iter = 200, ...)
+  published <- suppressWarnings(list(
+    ordered(prior = "published"),
+    dag_bayes_logit(
+      dental, "SEX -> {ses dmftd}; ses -> dmftd", "ses", "dmftd", prior = "published", iter = 200
+    ),
+    hmbart(dental, "SEX", "ses", "ohi", "dmftd", method = "paper", n_after_burn_in = 50)
+  ))
+  for (fit in published) {
+    expect_identical(effect_draws(fit), effect_draws(fit, population = FALSE))
+    expect_output(print(fit), "the\\s+people\\s+in\\s+the\\s+data")
+  }
+  linear <- suppressWarnings(ordered(model = "linear"))
+  expect_identical(effect_draws(linear), effect_draws(linear, population = TRUE))
+})
