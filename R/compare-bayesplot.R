@@ -19,7 +19,7 @@
 #' bayesplot::mcmc_trace(fit, "TE")
 #' @name sampler_plots
 #' @exportS3Method bayesplot::nuts_params
-nuts_params.throughline_regression <- function(object, pars = NULL, response = NULL, ...) {
+nuts_params.throughline_fit <- function(object, pars = NULL, response = NULL, ...) {
   check_dots_empty(...)
   object <- open_fit(object)
   transitions <- nuts_transitions(object, response)
@@ -34,7 +34,7 @@ nuts_params.throughline_regression <- function(object, pars = NULL, response = N
 
 #' @rdname sampler_plots
 #' @exportS3Method bayesplot::log_posterior
-log_posterior.throughline_regression <- function(object, response = NULL, ...) {
+log_posterior.throughline_fit <- function(object, response = NULL, ...) {
   check_dots_empty(...)
   object <- open_fit(object)
   data.frame(chain_positions(object), Value = nuts_transitions(object, response)$lp__)
@@ -65,10 +65,15 @@ convergence_figure <- function(fit, pars, figure) {
   stats::setNames(summarise_parameters(fit, draws)[[figure]], posterior::variables(draws))
 }
 
+# What NUTS reported of each draw, under Stan's names.
 nuts_transitions <- function(fit, response) {
-  nuts_diagnostics(fit, response) %||% stop_throughline(
-    "The model of {.var {resolve_response(fit, response)}} is Gaussian, so NUTS did not sample it."
-  )
+  if (!fitted_by(fit, "throughline_regression")) {
+    stop_throughline("NUTS does not sample forests.")
+  }
+  response <- resolve_response(fit, response)
+  list2DF(fit$models[[response]]$transitions %||% stop_throughline(
+    "The model of {.var {response}} is Gaussian, so NUTS did not sample it."
+  ))
 }
 
 chain_positions <- function(fit) {

@@ -46,12 +46,6 @@ parameter_draws.throughline_regression <- function(fit) {
   do.call(cbind, by_model)
 }
 
-# What NUTS reported of each draw, under Stan's names; `NULL` for a model that it did not sample.
-nuts_diagnostics <- function(fit, response = NULL) {
-  transitions <- fit$models[[resolve_response(fit, response)]]$transitions
-  if (!is.null(transitions)) list2DF(transitions)
-}
-
 #' Coefficients of a regression fit
 #'
 #' @param object A fit of [bayes_med_ordered()] or [dag_bayes_logit()].

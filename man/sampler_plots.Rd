@@ -2,16 +2,16 @@
 % Please edit documentation in R/compare-bayesplot.R
 \name{sampler_plots}
 \alias{sampler_plots}
-\alias{nuts_params.throughline_regression}
-\alias{log_posterior.throughline_regression}
+\alias{nuts_params.throughline_fit}
+\alias{log_posterior.throughline_fit}
 \alias{rhat.throughline_fit}
 \alias{neff_ratio.throughline_fit}
 \alias{as.array.throughline_fit}
 \title{bayesplot's plots of the sampler}
 \usage{
-\method{nuts_params}{throughline_regression}(object, pars = NULL, response = NULL, ...)
+\method{nuts_params}{throughline_fit}(object, pars = NULL, response = NULL, ...)
 
-\method{log_posterior}{throughline_regression}(object, response = NULL, ...)
+\method{log_posterior}{throughline_fit}(object, response = NULL, ...)
 
 \method{rhat}{throughline_fit}(object, pars = NULL, ...)
 

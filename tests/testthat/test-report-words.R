@@ -66,3 +66,16 @@ test_that("a decimal comma changes no printout, label or paragraph", {
   withr::local_options(OutDec = ",")
   expect_equal(expect_no_warning(quietly(everything())), clean)
 })
+
+test_that("terms that only some imputations chose are reported as that", {
+  withr::local_seed(3)
+  data <- data.frame(t = rbinom(800, 1, 0.5), w = rbinom(800, 1, 0.5), m = rnorm(800))
+  data$y <- data$m + rnorm(800)
+  sets <- list(data, transform(data, y = y + 3 * t * w))
+  fit <- suppressWarnings(bayes_med_ordered(sets, "t", "m", "y", "w", iter = 200, seed = 1))
+  expect_match(describe_model(fit), "none (in the first imputation).", fixed = TRUE, all = FALSE)
+  # Small samples keep every such product, so the first imputation's are taken out by hand.
+  fit$imputations[[1]]$models <- lapply(fit$imputations[[1]]$models, without_shrunk_terms)
+  expect_named(moderation_doubts(fit$imputations[[1]], "w"), "moderation")
+  expect_null(moderation_doubts(fit, "w"))
+})

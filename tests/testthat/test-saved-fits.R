@@ -35,3 +35,24 @@ test_that("a fit of format 1 gains its population's effects, in each imputation 
     expect_lt(max(abs(colMeans(fit$population_means) - colMeans(fit$means)) / spread), 0.25)
   }
 })
+
+test_that("every reader passes the door that refuses a later format", {
+  takes_fit <- function(name) {
+    names(formals(getExportedValue("throughline", name)))[1] %in% c("fit", "hmbart_obj")
+  }
+  exported <- Filter(takes_fit, getNamespaceExports("throughline"))
+  readers <- c(
+    mget(exported, asNamespace("throughline")), print, summary, plot, predict, fitted, residuals,
+    confint, as.matrix, as.array, nobs, tidy, glance, log_lik, loo, waic, pp_check, prior_summary,
+    posterior_epred, posterior_predict, posterior_interval, effects_table, diagnostic_bayes,
+    bayesplot::rhat, bayesplot::nuts_params, bayesplot::log_posterior
+  )
+  expect_in(c("mediation_effects", "sensitivity", "treeplot"), exported)
+  for (saved in saved_fits[c("ordered", "pooled", "structured")]) {
+    later <- replace(saved$fit, "format", fit_format + 1L)
+    for (read in readers) {
+      expect_error(read(later), "later version", class = "throughline_error_fit")
+    }
+  }
+  expect_refused(bayesplot::nuts_params(saved_fits$structured$fit), "does not sample forests")
+})
