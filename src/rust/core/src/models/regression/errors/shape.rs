@@ -192,8 +192,12 @@ impl Shape {
                     &scores,
                 )
             };
+            // Where a prior holds the arm's mean away from the data, the matching must not move it back.
+            let residual = |&row: &usize| responses[row] - self.residuals.means[row];
+            let gap = rows.iter().map(residual).sum::<f64>() / rows.len() as f64;
+            let simulated = Slices::new((0..blocks).flat_map(simulate).collect()).uncentred();
             Matching {
-                simulated: Slices::new((0..blocks).flat_map(simulate).collect()).uncentred(),
+                simulated: simulated.map(|value| value + gap),
                 observed: Slices::new(rows.iter().map(|&row| responses[row]).collect()).uncentred(),
             }
         };
