@@ -40,21 +40,45 @@ with_completed <- function(fit, fits) {
 # `draws_of(single)` gives a matrix of draws, or a list of them. Each is stacked over the completed
 # fits. A term that is aliased in some of them has no pooled draws.
 pool_draws <- function(fit, draws_of) {
-  stack_draws(lapply(completed_fits(fit), draws_of))
+  stack_draws(lapply(completed_fits(fit), draws_of), draws_binder(fit))
 }
 
-stack_draws <- function(each) {
+# A fit of format 1 keeps the draws that it was saved with.
+draws_binder <- function(fit) {
+  if (isTRUE(fit[["is_widened"]])) bind_widened else rbind
+}
+
+stack_draws <- function(each, bind = rbind) {
   if (length(each) == 1) {
     return(each[[1]])
   }
   if (rlang::is_bare_list(each[[1]])) {
-    return(do.call(Map, c(function(...) stack_draws(list(...)), each)))
+    return(do.call(Map, c(function(...) stack_draws(list(...), bind), each)))
   }
   names <- lapply(each, colnames)
   if (length(unique(names)) > 1) {
     each <- lapply(each, function(own) own[, Reduce(intersect, names), drop = FALSE])
   }
-  do.call(rbind, each)
+  do.call(bind, each)
+}
+
+# Stacked, the draws of m imputations have the variance W + (1 - 1/m) B. They are moved apart until
+# it is Rubin's W + (1 + 1/m) B. A risk or a scale goes at most halfway to its bound.
+bind_widened <- function(...) {
+  each <- list(...)
+  draws <- rbind(...)
+  means <- do.call(rbind, lapply(each, colMeans))
+  stretch <- sqrt((length(each) + 1) / (length(each) - 1)) - 1
+  owner <- rep(seq_along(each), vapply(each, nrow, 0))
+  for (column in which(is.finite(colSums(means)))) {
+    own <- draws[, column]
+    moves <- stretch * (means[owner, column] - mean(means[, column]))
+    if (min(own) >= 0) {
+      moves <- pmin(pmax(moves, -own / 2), if (max(own) <= 1) (1 - own) / 2 else Inf)
+    }
+    draws[, column] <- own + moves
+  }
+  draws
 }
 
 # Stacks `of_one(single, draws, seed)` over the completed fits that hold these `draws` of the whole.

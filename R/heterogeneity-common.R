@@ -171,7 +171,7 @@ own_sums <- function(fit, weights) {
   columns <- unname(do.call(cbind, distinct))
   sums <- stack_draws(Map(function(single, rows) {
     effect_sums(single, columns[rows, , drop = FALSE], names(weights))
-  }, completed_fits(fit), stacked_rows(fit)))
+  }, completed_fits(fit), stacked_rows(fit)), draws_binder(fit))
   Map(function(sums, own) {
     sums[, owner == Position(function(other) identical(other, own), distinct), drop = FALSE]
   }, sums, weights)

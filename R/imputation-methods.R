@@ -13,6 +13,9 @@ describe_methods.throughline_pooled <- function(fit) {
       "Missing values were imputed", n_completed(fit), "times. Each completed data set was",
       "analysed as follows, and the posterior draws were pooled (Zhou and Reiter 2010)."
     ),
+    if (isTRUE(fit[["is_widened"]])) {
+      "The spread between imputations was widened to give the variance of Rubin's rules."
+    },
     pool_sentences(fit, function(single) describe_methods(single))
   )
 }
@@ -58,7 +61,7 @@ observed_values.throughline_pooled <- function(fit, response) {
 #' @export
 coef.throughline_pooled <- function(object, ...) {
   object <- open_fit(object)
-  colMeans(pool_draws(object, function(single) t(stats::coef(single, ...))))
+  colMeans(stack_draws(lapply(completed_fits(object), \(single) t(stats::coef(single, ...)))))
 }
 
 #' @export

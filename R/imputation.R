@@ -11,9 +11,9 @@
 #' otherwise in that of the first imputation.
 #'
 #' The imputation model should hold every variable of the analysis, the outcome included, and the
-#' interactions that the analysis has. Pooled draws give intervals that are too narrow if there are
-#' few imputations. The fit warns when that costs more than 5% of their width, and says how many
-#' would do.
+#' interactions that the analysis has. The imputations' draws are moved apart until their pooled
+#' variance is that of Rubin's rules. A few imputations give only a rough idea of that variance. The
+#' fit warns when allowing for this would add 5% to an interval, and says how many would do.
 #'
 #' Convergence is judged within each imputation: `rhat` is the worst one's, and `ess` is the sum.
 #' The chains of `posterior::as_draws()` are those of one imputation after another, and an R-hat
@@ -128,6 +128,7 @@ new_pooled_fit <- function(fits, seed) {
   ))]
   fit$sampler$chains <- length(fits) * first$sampler$chains
   fit$sampler$seed <- seed
+  fit$is_widened <- TRUE
   if (inherits(first, "throughline_hmbart")) {
     fit$h_effects <- pool_limits(lapply(fits, `[[`, "h_effects"), 0.95)
     fit$p_effects <- spread_between_people(fit$h_effects[first$sample$rows, ])
@@ -148,12 +149,11 @@ merge_doubts <- function(doubts) {
   if (length(merged) > 0) merged
 }
 
-# With m imputations, pooled draws have the variance W + (1 - 1/m) B, where Rubin's rules give
-# W + (1 + 1/m) B.
+# The pooled draws have Rubin's variance, but not the tails of his t distribution.
 imputation_doubts <- function(fit) {
   count <- n_completed(fit)
   share <- missing_information(fit)
-  narrowing <- 1 - 1 / sqrt(1 + 2 * share / count)
+  narrowing <- 1 - stats::qnorm(0.975) / stats::qt(0.975, (count - 1) / share^2)
   if (any(narrowing > 0.05, na.rm = TRUE)) {
     doubt("imputations", c(
       "{count} imputations are too few: the interval of {names(which.max(share))} is about",
@@ -166,6 +166,7 @@ imputation_doubts <- function(fit) {
 # The variance of each effect between imputations, as a share of its pooled variance.
 missing_information <- function(fit) {
   apply(path_draws(fit), 2, function(effect) {
-    stats::var(colMeans(matrix(effect, ncol = n_completed(fit)))) / stats::var(effect)
+    means <- colMeans(matrix(effect, ncol = n_completed(fit)))
+    mean((means - mean(means))^2) / stats::var(effect)
   })
 }

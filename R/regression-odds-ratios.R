@@ -82,7 +82,7 @@ odds_ratio_figures <- function(term, role, per, draws, prob) {
 contrast_rows <- function(fit, prob) {
   weights <- lapply(completed_fits(fit), contrast_weights)
   terms <- Reduce(intersect, lapply(weights, colnames))
-  draws <- do.call(rbind, Map(function(single, own) {
+  draws <- stack_draws(bind = draws_binder(fit), Map(function(single, own) {
     draws <- coefficient_draws(single)[, rownames(own), drop = FALSE] %*% own[, terms, drop = FALSE]
     draws[, 1] <- draws[, 1] + attr(own, "offset") + added_change(single)
     draws

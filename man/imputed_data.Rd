@@ -16,9 +16,9 @@ and are not analysed. Results for each person are in the order of \code{.id} or 
 otherwise in that of the first imputation.
 
 The imputation model should hold every variable of the analysis, the outcome included, and the
-interactions that the analysis has. Pooled draws give intervals that are too narrow if there are
-few imputations. The fit warns when that costs more than 5\% of their width, and says how many
-would do.
+interactions that the analysis has. The imputations' draws are moved apart until their pooled
+variance is that of Rubin's rules. A few imputations give only a rough idea of that variance. The
+fit warns when allowing for this would add 5\% to an interval, and says how many would do.
 
 Convergence is judged within each imputation: \code{rhat} is the worst one's, and \code{ess} is the sum.
 The chains of \code{posterior::as_draws()} are those of one imputation after another, and an R-hat

@@ -13,12 +13,13 @@ fit_each <- function(data, ...) {
 
 pooled <- fit_each(imputations(6))
 
-test_that("pooled draws are those of separate fits, with convergence judged within each", {
+test_that("pooled draws are those of separate fits, shifted, with convergence judged within each", {
   single <- pooled$imputations[[2]]
   again <- bayes_med_ordered(
     imputations()[[2]], "ses", "ohi", "dmftd", "SEX", iter = 600, seed = single$sampler$seed
   )
-  expect_equal(effect_draws(pooled)[1201:2400, ], effect_draws(again))
+  moves <- effect_draws(pooled)[1201:2400, ] - effect_draws(again)
+  expect_lt(max(apply(moves, 2, sd)), 1e-12)
 
   apart <- imputations()
   apart[[3]]$dmftd <- 1 - apart[[3]]$dmftd
@@ -116,7 +117,7 @@ test_that("hmbart() pools its average and its individual effects", {
 test_that("dag_bayes_logit() pools imputations", {
   dag <- "dag { ses -> ohi -> dmftd; ses -> dmftd }"
   fit <- dag_bayes_logit(imputations(6), dag, "ses", "dmftd", "direct", iter = 400, seed = 1)
-  expect_equal(effect_draws(fit), do.call(rbind, lapply(fit$imputations, effect_draws)))
+  expect_equal(effect_draws(fit), do.call(bind_widened, lapply(fit$imputations, effect_draws)))
   expect_output(print(fit), "pooled over 6 imputations")
 })
 
@@ -198,4 +199,14 @@ test_that("the tools for heterogeneity read each draw with its own imputed moder
   }
   at <- moderationpredict(fit, NIE_moderator_values = sets[[1]][300, c("support", "sex")])
   expect_equal(at$NIE_pred, people[300, 7:9], ignore_attr = TRUE)
+})
+
+test_that("pooled draws have the variance of Rubin's rules, and risks stay within their bounds", {
+  fit <- suppressWarnings(fit_each(imputations(3, "dmftd")))
+  each <- lapply(fit$imputations, mediation_effects)
+  column <- function(name) sapply(each, `[[`, name)
+  rubin <- rowMeans(column("sd")^2) + (1 + 1 / 3) * apply(column("estimate"), 1, var)
+  expect_equal(mediation_effects(fit)$sd^2, rubin, tolerance = 0.002)
+  risks <- bind_widened(cbind(c(1e-6, 0.01)), cbind(c(0.99, 1 - 1e-6)))
+  expect_true(all(risks > 0 & risks < 1))
 })
