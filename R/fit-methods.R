@@ -167,7 +167,9 @@ model.frame.throughline_fit <- function(formula, ...) {
       i = "Take one, as in {.code model.frame(fit$imputations[[1]])}."
     ), "throughline_error_pooled")
   }
-  structure(formula$sample$data, row.names = formula$sample$rows)
+  data <- formula$sample$data
+  given <- new_frame(with_given_columns(data, column_forms(data)), nrow(data))
+  structure(given, row.names = formula$sample$rows)
 }
 
 #' @rdname fit_methods

@@ -25,7 +25,7 @@ check_derived_covariates <- function(sample, data, variables, covariates = varia
   values <- unit_columns(values - rep(colMeans(values), each = nrow(values)))
   targets <- which(owners %in% covariates & is_plain)
   sources <- which(owners %in% causes)
-  partners <- which(is_plain | vapply(probes, \(probe) identical(probe$change, "inverse"), NA))
+  partners <- which(is_plain | vapply(probes, is_divisor, NA))
   study$rows <- evenly_spread(rows, derived_rows[["checked"]])
   for (source in sources[is_plain[sources]]) {
     for (target in targets[follows(values[, targets, drop = FALSE], values[, source])]) {
@@ -60,7 +60,16 @@ study_column <- function(name, study) {
   }
 }
 
-probe_changes <- list(inverse = \(x) 1 / x, square = \(x) x^2, log = log)
+probe_changes <- list(
+  inverse = \(x) 1 / x, inverse_square = \(x) 1 / x^2, square = \(x) x^2, log = log
+)
+
+# Body mass index divides by a square.
+divisors <- c("inverse", "inverse_square")
+
+is_divisor <- function(probe) {
+  isTRUE(probe$change %in% divisors)
+}
 
 column_probes <- function(name, study) {
   column <- study_column(name, study)
@@ -78,7 +87,7 @@ column_probes <- function(name, study) {
   }
   is_cause <- name %in% study$causes
   changes <- if (is.numeric(column) && !is_few) {
-    c(if (min(distinct) > 1e-100) c("inverse", if (is_cause) "log"), if (is_cause) "square")
+    c(if (min(distinct) > 1e-50) c(divisors, if (is_cause) "log"), if (is_cause) "square")
   }
   c(
     if (is.numeric(column)) list(probe(heaped = !is_few && is_heaped(column, distinct))),
@@ -168,7 +177,7 @@ check_not_combination <- function(target, source, partner, study) {
   if (is.null(kind) || could_be_chance(values, study)) {
     return()
   }
-  is_ratio <- "inverse" %in% c(source$change, partner$change)
+  is_ratio <- is_divisor(source) || is_divisor(partner)
   # These can be solved for the partner, which may then be the one that was computed.
   cause <- checked_values(source[names(source) != "change"], study)
   is_reversible <- kind != "product" || is_ratio ||
@@ -208,7 +217,7 @@ probe_term <- function(probe) {
   name <- as.name(probe$name)
   switch(probe$change %||% "none",
     none = name, inverse = bquote(I(1 / .(name))), square = bquote(I(.(name)^2)),
-    log = call("log", name), stop_unknown(probe$change)
+    inverse_square = bquote(I(1 / .(name)^2)), log = call("log", name), stop_unknown(probe$change)
   )
 }
 

@@ -18,6 +18,9 @@ plot_fitted_curves <- function(fit, variables = NULL, prob = 0.95, ...) {
   row.names(data) <- NULL
   scales <- vapply(any_completed(fit)$models, \(model) family_traits(model)$link %||% "", "")
   data$panel <- in_order(trimws(paste(scales[data$response], data$response, "by", data$variable)))
+  is_date <- vapply(data$variable, function(name) identical(fit$sample$units[[name]], "dates"), NA)
+  # The panels share one kind of axis, so dates are shown as years.
+  data$value[is_date] <- 1970 + data$value[is_date] / 365.2425
   ggplot2::ggplot(data, ggplot2::aes(.data$value, .data$estimate)) +
     ggplot2::geom_hline(yintercept = 0, colour = "grey55") +
     ggplot2::geom_ribbon(

@@ -95,9 +95,23 @@ without_aliased <- function(model, frame) {
   }
   uses <- column_uses(model$design)
   check_identified(model, uses, dropped, cause_names(frame$variables), nrow(frame$sample$data))
-  model$aliased <- uses[dropped]
+  is_repeat <- vapply(dropped, repeats_cause, NA, model, uses, cause_names(frame$variables))
+  model$aliased <- uses[dropped[!is_repeat]]
   model$design <- drop_columns(model$design, dropped, frame$sample$data)
   with_least_squares(model, frame)
+}
+
+# Whether a cause's other columns give this one, as in `m + ns(m, 3)`. Nothing is then lost.
+repeats_cause <- function(column, model, uses, causes) {
+  name <- uses[[column]]
+  if (length(name) != 1 || !name %in% causes) {
+    return(FALSE)
+  }
+  own <- which(vapply(uses, function(names) all(names == name), NA))
+  own <- setdiff(own, model$least_squares$redundant)
+  products <- Reduce(`+`, model$groups)
+  given <- sum(products[own, column] * solve(products[own, own], products[own, column], tol = 0))
+  given > (1 - 1e-8) * products[column, column]
 }
 
 check_residual_variation <- function(model, has_variation) {

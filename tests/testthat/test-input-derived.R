@@ -85,3 +85,10 @@ test_that("a product that was imputed as a variable of its own is found", {
   imputed <- lapply(1:2, function(index) within(data, mz[1:200] <- mz[200 * index + 1:200]))
   expect_refused(bayes_med_ordered(imputed, "t", "m", "y", c("z", "mz")), "m \\* z")
 })
+
+test_that("body mass index is not held fixed while weight changes", {
+  data <- transform(derived_study(), height = z / 30)
+  data$bmi <- round(7 * data$m / data$height^2, 1)
+  expect_refused(search_derived(data[names(data) != "z"], "bmi"), "m \\* I\\(1/height\\^2")
+  expect_refused(search_derived(data, c("height", "bmi")), "`bmi` is a function of")
+})

@@ -221,3 +221,32 @@ test_that("confounding of a skewed mediator is undone at its true strength", {
   expect_gt(misses(fit, 0.3)[3], 10)
   expect_lt(abs(found$estimate - 0.3), found$upper - found$lower)
 })
+
+test_that("a prior on a mediator's coefficient is not undone by the shape of its errors", {
+  data <- transform(trial(400), m = a + e, y = a + e + f)
+  tight <- priors(terms = list(m = list(a = prior_normal(0, 0.01))))
+  expect_lt(abs(mediation_effects(fit_trial(data, prior = tight))$estimate[3]), 0.06)
+})
+
+test_that("taking out a product that moves an effect is warned of", {
+  doubts <- function(product) {
+    data <- transform(trial(400), m = a + e, y = (1 + product * a) * (a + e) + x^2 + f)
+    fit_trial(data, formulas = y ~ . - a:m)$doubts
+  }
+  expect_match(doubts(1)[["misfit"]], "product of a and m.*to the formula[.]$")
+  expect_false("misfit" %in% names(doubts(0)))
+})
+
+test_that("a spline beside its own line raises no doubt, but a confounded level does", {
+  data <- transform(trial(300), m = a + e, y = e + f)
+  expect_null(fit_trial(data, formulas = y ~ . + splines::ns(m, 3))$doubts)
+  data <- transform(data, a = factor(a + 2 * (z > 1) + 2 * (z < -1)), z = abs(z) > 1)
+  expect_true("aliased" %in% names(fit_trial(data, contrast = c("0", "1"))$doubts))
+})
+
+test_that("dates are drawn as years, and come back from model.frame() as dates", {
+  data <- transform(trial(100), m = e, y = f, x = as.Date("2020-07-01") + round(30 * x))
+  fit <- fit_trial(data)
+  expect_equal(unique(floor(subset(plot(fit, "curves")$data, variable == "x")$value)), 2020)
+  expect_equal(predict(fit, model.frame(fit)), predict(fit, data), ignore_attr = TRUE)
+})
