@@ -119,6 +119,7 @@ dependence_panels <- function(people, trend, limits, name) {
 #' leave out the uncertainty of those estimates. Here the people's effects are regressed on splines
 #' of the moderators and of their pairs in every posterior draw, so the intervals carry it. If every
 #' covariate is named, no regression is needed, and the result is the model's own prediction.
+#' Outside the range of a moderator, the effects stay as they are at its nearer end.
 #'
 #' @inheritParams heterogeneity_arguments
 #' @param NDE_moderator_names,NIE_moderator_names Names of covariates. By default, the columns of
@@ -177,7 +178,7 @@ predict_at <- function(fit, kind, effects, names, values, prob) {
   sample$data[names(columns)] <- columns[stacked_rows(fit)[[1]], , drop = FALSE]
   given <- list2DF(pick_columns(values, names(columns), argument))
   at <- prepare_newdata(sample, given, names(columns))
-  warn_outside_range(columns, at$data)
+  at$data <- hold_within_range(at$data, columns)
   figures <- if (all(effect_inputs(fit) %in% names(columns))) {
     pool_limits(lapply(completed_fits(fit), person_effects, at$data, effects, prob), prob)
   } else {
@@ -188,14 +189,19 @@ predict_at <- function(fit, kind, effects, names, values, prob) {
   align_rows(at, figures)
 }
 
-warn_outside_range <- function(columns, at) {
+# The data say nothing beyond their range, and a spline that went on there would soon be absurd.
+hold_within_range <- function(at, columns) {
   is_outside <- function(known, new) is.double(known) && any(new < min(known) | new > max(known))
-  outside <- names(which(unlist(Map(is_outside, columns, at))))
+  outside <- names(which(unlist(Map(is_outside, columns, at[names(columns)]))))
   if (length(outside) > 0) {
     warn_throughline(
-      "Some values of {.var {outside}} lie outside those in the data, so the effects there rest on
-       extrapolation.",
+      "Some values of {.var {outside}} lie outside those in the data. There is no extrapolation:
+       they get the effects at the nearer end of the data's range.",
       "throughline_extrapolation"
     )
   }
+  for (name in outside) {
+    at[[name]] <- pmin(pmax(at[[name]], min(columns[[name]])), max(columns[[name]]))
+  }
+  at
 }

@@ -7,8 +7,10 @@
 #' In every draw the people's effects are regressed on a curve in each covariate, on the levels of
 #' each factor, and on the most promising product of two covariates. A term's `p_flat` is the
 #' posterior probability, by a normal approximation, that its coefficients lie further from their
-#' mean than zero does, adjusted by Holm's method. `p_flat_alone` is the same without the other
-#' covariates: it stays small where correlated covariates cannot be told apart.
+#' mean than zero does, for its trend or its whole curve. The default [hmbart()] allows for the
+#' number of covariates in its sparse priors, and its bends are tested too; for other fits Holm's
+#' method adjusts. `p_flat_alone` leaves out the other covariates, and is always adjusted: it stays
+#' small where correlated covariates cannot be told apart.
 #'
 #' "No clear evidence" does not show that an effect is constant: small samples hide much.
 #'
@@ -39,12 +41,13 @@ find_moderators <- function(fit, effects = NULL, moderators = NULL, prob = 0.95)
   owner <- rep(seq_along(terms$columns), vapply(terms$columns, ncol, 0L))[basis$kept]
   projections <- project_on(fit, rlang::rep_named(effects, list(basis)))
   gram <- basis$gram / n_completed(fit)
+  sparse <- fitted_by(fit, "throughline_hmbart_structured")
   table <- stack_effects(effects, function(effect) {
     draws <- projections[[effect]]$draws
     # Rounding errors are the same in every draw, and would pass for certain moderation.
     negligible <- 1e-6 * n * stats::var(draws[, 1]) * solve(gram)
     covariance <- (stats::cov(draws) + projections[[effect]]$covariance)[-1, -1, drop = FALSE]
-    tests <- test_terms(colMeans(draws)[-1], covariance + negligible, gram, n, owner, terms)
+    tests <- test_terms(colMeans(draws)[-1], covariance + negligible, gram, n, owner, terms, sparse)
     tests$found <- tests$p_flat < 1 - prob
     tests[order(tests$p_flat, -tests$spread), ]
   })
@@ -145,8 +148,9 @@ best_pair <- function(estimate, scores, additive) {
 }
 
 # `slopes` and their `joint` covariance are those of the effect on columns with the cross products
-# `products` in `n` people. `owner` is the term of each column.
-test_terms <- function(slopes, joint, products, n, owner, terms) {
+# `products` in `n` people. `owner` is the term of each column. A `sparse` prior has already shrunk
+# each term for the number of others, and to adjust again would halve the power.
+test_terms <- function(slopes, joint, products, n, owner, terms, sparse) {
   centre <- drop(products %*% slopes)
   covariance <- products %*% joint %*% products
   tests <- do.call(rbind, lapply(unique(owner), function(term) {
@@ -160,12 +164,13 @@ test_terms <- function(slopes, joint, products, n, owner, terms) {
       index = term, term = paste(terms$covariates[[term]], collapse = " x "),
       shape = shape_words(part[[1]] / sqrt(sum(part * slopes[own])), terms, term),
       spread = sqrt(max(sum(part * slopes[own]), 0) / n),
-      p_flat = flat_probability(part, gram %*% joint[own, own] %*% gram, nominal),
-      p_flat_alone = flat_probability(centre[own], covariance[own, own] + chance, nominal)
+      p_flat = flat_probability(part, gram %*% joint[own, own] %*% gram, gram, nominal, sparse),
+      p_flat_alone = flat_probability(centre[own], covariance[own, own] + chance, gram, nominal)
     )
   }))
-  adjust <- function(p) stats::p.adjust(pmin(p * terms$chosen[tests$index], 1), "holm")
-  tests[c("p_flat", "p_flat_alone")] <- lapply(tests[c("p_flat", "p_flat_alone")], adjust)
+  adjust <- function(p, method) stats::p.adjust(pmin(p * terms$chosen[tests$index], 1), method)
+  tests$p_flat <- adjust(tests$p_flat, if (sparse) "none" else "holm")
+  tests$p_flat_alone <- adjust(tests$p_flat_alone, "holm")
   tests
 }
 
@@ -184,14 +189,27 @@ shape_words <- function(trend, terms, term) {
   }
 }
 
-# The contour probability of zero. Most moderation is a trend, which is best tested on its own.
-flat_probability <- function(centre, covariance, nominal) {
-  wald <- function(own) {
-    axes <- eigen(covariance[own, own, drop = FALSE], symmetric = TRUE)
-    used <- axes$values > 1e-10 * axes$values[[1]]
-    distance <- sum(crossprod(axes$vectors, centre[own])[used]^2 / axes$values[used])
-    if (any(used)) stats::pchisq(distance, sum(used), lower.tail = FALSE) else 1
+# The contour probability of zero, for sums with columns whose cross products are `gram`. Most
+# moderation is a trend, and much of the rest a bend, and each is best tested on its own.
+flat_probability <- function(centre, covariance, gram, nominal, sparse = FALSE) {
+  whole <- contour_probability(centre, covariance)
+  if (nominal || length(centre) == 1) {
+    return(whole)
   }
-  whole <- wald(seq_along(centre))
-  if (nominal || length(centre) == 1) whole else min(1, wald(1) / 0.7, whole / 0.3)
+  along <- function(weights) {
+    contour_probability(weights %*% centre[1:2], weights %*% covariance[1:2, 1:2] %*% weights)
+  }
+  trend <- along(c(1, 0))
+  if (sparse) {
+    min(trend, along(c(-gram[1, 2] / gram[1, 1], 1)), whole)
+  } else {
+    min(1, trend / 0.7, whole / 0.3)
+  }
+}
+
+contour_probability <- function(centre, covariance) {
+  axes <- eigen(covariance, symmetric = TRUE)
+  used <- axes$values > 1e-10 * axes$values[[1]]
+  distance <- sum(crossprod(axes$vectors, centre)[used]^2 / axes$values[used])
+  if (any(used)) stats::pchisq(distance, sum(used), lower.tail = FALSE) else 1
 }

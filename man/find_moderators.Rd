@@ -35,8 +35,10 @@ that the effect is flat in each covariate, and allows for the number of covariat
 In every draw the people's effects are regressed on a curve in each covariate, on the levels of
 each factor, and on the most promising product of two covariates. A term's \code{p_flat} is the
 posterior probability, by a normal approximation, that its coefficients lie further from their
-mean than zero does, adjusted by Holm's method. \code{p_flat_alone} is the same without the other
-covariates: it stays small where correlated covariates cannot be told apart.
+mean than zero does, for its trend or its whole curve. The default \code{\link[=hmbart]{hmbart()}} allows for the
+number of covariates in its sparse priors, and its bends are tested too; for other fits Holm's
+method adjusts. \code{p_flat_alone} leaves out the other covariates, and is always adjusted: it stays
+small where correlated covariates cannot be told apart.
 
 "No clear evidence" does not show that an effect is constant: small samples hide much.
 }

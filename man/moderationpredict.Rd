@@ -45,6 +45,7 @@ HMBART's arguments. HMBART fits a second model to the people's point estimates, 
 leave out the uncertainty of those estimates. Here the people's effects are regressed on splines
 of the moderators and of their pairs in every posterior draw, so the intervals carry it. If every
 covariate is named, no regression is needed, and the result is the model's own prediction.
+Outside the range of a moderator, the effects stay as they are at its nearer end.
 }
 \examples{
 fit <- hmbart(

@@ -34,3 +34,13 @@ test_that("a pure interaction is found, and twins are not told apart", {
   expect_length(found$moderators$NIE, 0)
   expect_output(print(found), "cannot tell")
 })
+
+test_that("a sparse prior is not adjusted again for the number of covariates", {
+  terms <- list(covariates = list("a", "b"), nominal = c(FALSE, FALSE), chosen = c(1, 1))
+  p_flat <- function(sparse) {
+    # Term a has a trend of 2.2 SDs, and term b a bend of 2.5.
+    test_terms(c(2.2, 0, 0, 2.5), diag(4), diag(4), 100, c(1, 1, 2, 2), terms, sparse)$p_flat
+  }
+  expect_equal(p_flat(TRUE), 2 * pnorm(-c(2.2, 2.5)))
+  expect_equal(p_flat(FALSE), c(2 * 2 * pnorm(-2.2) / 0.7, exp(-2.5^2 / 2) / 0.3))
+})
