@@ -6,6 +6,24 @@ fitted_means <- function(model, people, role, cores) {
   run_core("fitted_means", input, cores = cores, label = "Predicting")
 }
 
+# Adds HMBART's columns to the analysed ones, unless their names are taken: the propensity score,
+# and the mediator's expected value under each exposure.
+with_expected_values <- function(data, forests, people, propensity) {
+  mediator_under <- function(arm) {
+    people$exposure$values <- arm
+    means <- fitted_means(forests$model, people, "mediator", forests$cores)
+    trend <- people_trend(forests, "mediator", forests$sample$data)
+    in_units(means, forests$scales$mediator) + trend
+  }
+  added <- align_rows(forests$sample, list2DF(list(
+    ps = in_units(propensity, forests$scales$exposure),
+    m0 = mediator_under(people$arms[[1]]), m1 = mediator_under(people$arms[[2]])
+  )))
+  free <- setdiff(names(added), names(data))
+  data[free] <- added[free]
+  data
+}
+
 response_role <- function(fit, response) {
   names(which(role_columns(fit$variables) == response))
 }

@@ -2,18 +2,18 @@
 
 # A part's trees for every tree of a baseline; its prior scales in SDs of the response, of the
 # intercept, of a large slope and of the forest; the odds against a square and a product, for
-# each candidate; and the prior SD of its basis's offset.
+# each candidate; the prior SD of its basis's offset; and the prior mean of its number of splines.
 part_prior <- function(trees, intercept, slope, forest, square_odds = 2.5, product_odds = 2.5,
-                       offset = 0) {
+                       offset = 0, splines = 0.03) {
   unlist(as.list(environment()))
 }
 
 structured_parts <- list(
   baseline = part_prior(trees = 1, intercept = 2, slope = 0.4, forest = 0.25),
-  exposure = part_prior(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.4, offset = 0.5),
+  exposure = part_prior(trees = 0.5, intercept = 1, slope = 0.35, forest = 0.25, offset = 0.5),
   mediator = part_prior(trees = 0.5, intercept = 1, slope = 0.25, forest = 0.06, offset = 1),
   interaction = part_prior(trees = 0.25, intercept = 0.15, slope = 0.12, forest = 0.05),
-  curves = part_prior(trees = 0.4, intercept = 0, slope = 0, forest = 0.05)
+  curves = part_prior(trees = 0.4, intercept = 0, slope = 0, forest = 0.05, splines = 0)
 )
 
 # The exposure's effect on the mediator multiplies the whole indirect effect, so shrinking it too
@@ -57,7 +57,7 @@ fit_structured <- function(people, settings) {
   df <- lapply(fitted$noise, function(noise) {
     if (is.finite(noise$df)) rep(noise$df, length(noise$sigma))
   })
-  c(fitted$model, list(sigma = sigma, df = df, priors = priors))
+  c(fitted$model, list(sigma = sigma, df = df, priors = priors, lengths = fitted$lengths))
 }
 
 #' @export
@@ -78,6 +78,9 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
       "intercept, sparse linear, step, quadratic and product terms, and a forest of soft trees",
       "(Linero and Yang 2018) whose scale had a half-Cauchy prior."
     ),
+    if (!is.null(fit$model$priors$outcome$parts$baseline$splines)) {
+      "Each also had an unknown number of products of up to four lines, hinges and steps."
+    },
     if (any(is_curved)) {
       curved <- role_columns(fit$variables)[names(which(is_curved))]
       paste("Further forests let effects be nonlinear in", paste0(and_list(curved), "."))
@@ -88,8 +91,18 @@ model_sentences.throughline_hmbart_structured <- function(fit) {
       "the exposure, the baselines could also bend along a weighted sum of them."
     ),
     paste0("In these models, ", paste(errors, collapse = ", and "), "."),
-    "The mediator was integrated out within each draw."
+    "The mediator was integrated out within each draw.",
+    unlist(Map(length_sentence, fit$model$lengths, names(fit$model$lengths)), use.names = FALSE)
   )
+}
+
+length_sentence <- function(length, role) {
+  if (length$thinning > 1) {
+    paste0(
+      "The ", role, "'s chains did not agree at first, so their warm-up was extended to ",
+      big_number(length$warmup), " iterations, and one iteration in ", length$thinning, " was kept."
+    )
+  }
 }
 
 error_words <- function(fit, role) {
@@ -132,6 +145,7 @@ part_words <- function(part) {
   paste0(
     if (part$offset > 0) sprintf("origin SD %g; ", part$offset),
     if (part$intercept > 0) linear,
+    if (isTRUE(part$splines > 0)) sprintf("%g splines expected; ", part$splines),
     sprintf("%d soft trees, SD half-Cauchy(%.3g)", part$trees, part$forest)
   )
 }

@@ -4,9 +4,9 @@
 #' Bayesian additive regression trees for the mediator and the outcome. The arguments are those of
 #' the HMBART package, in its order.
 #'
-#' `method = "structured"` gives each effect its own forest of smooth trees, and integrates the
-#' mediator's error out. `method = "paper"` is the method of Liu, Qin, Talisa and Wang. Its
-#' intervals for individuals also hold the mediator's own noise, which makes them wider.
+#' `method = "structured"` gives each effect its own splines and forest of smooth trees, and
+#' integrates the mediator's error out. `method = "paper"` is the method of Liu, Qin, Talisa and
+#' Wang. Its intervals for individuals also hold the mediator's own noise, which makes them wider.
 #'
 #' In the structured method, `num_trees` sizes the baseline forests and the others in proportion,
 #' and `k` divides the prior scales as `k / 2`.
@@ -25,12 +25,15 @@
 #'   Bayes. By default only the paper's method does.
 #' @param cluster_size The average number of similar people in a cluster, for `emb_shrink`.
 #' @param n_burn_in,n_after_burn_in The draws that each chain discards and keeps. The paper's
-#'   method keeps one sweep in ten, so that its draws are less alike.
+#'   method keeps one sweep in ten, so that its draws are less alike. If the structured method's
+#'   chains disagree, it warms up further and draws again, keeping one sweep in two, and then if
+#'   need be one in four. That needs at least 400 draws in all.
 #' @param n_process_samples,fix Accepted so that HMBART scripts run. They do nothing.
 #' @param seed A whole number, or `NULL` to take one from R's generator.
 #' @param argT,argM,argY Lists of prior settings for the exposure's, the mediator's and the
 #'   outcome's model: `num_trees`; `k` (2), of which more shrinks more; `nu` (3) and `q` (0.9), for
-#'   the error variance; and `alpha` (0.95) and `beta` (2), for the depth of trees.
+#'   the error variance; and `alpha` (0.95) and `beta` (2), for the depth of trees. bartMachine's
+#'   options that would change nothing here, such as `mem_cache_for_speed`, get a message.
 #' @param ... Must be empty.
 #' @param method `"structured"` or `"paper"`.
 #' @param contrast The two exposures to compare, as `c(reference, exposed)`. By default a
@@ -44,7 +47,10 @@
 #'     effect `NDE` and the natural indirect effect `NIE`, and their 95% limits (`.l`, `.u`);
 #'   * `p_effects`: the mean of those estimates, with their 2.5% and 97.5% quantiles. These show
 #'     the spread between people. For a credible interval of the mean, use [mediation_effects()];
-#'   * `data`, with the columns that were analysed and no others, and `X_name`.
+#'   * `data`: the columns that were analysed, and unless their names are taken, the propensity
+#'     score `ps` and the mediator's expected values `m0` and `m1` under the two exposures, in its
+#'     own units;
+#'   * `X_name`.
 #'
 #'   It also has `propensity`, each analysed person's expected exposure. With three or more levels
 #'   that is the chance of the later of the two compared levels, given one of them. With
@@ -139,7 +145,8 @@ fit_hmbart <- function(data, variables, contrast, settings, seed, dag) {
       support_doubts(coding, model)
     ),
     dag = dag,
-    data = analysed_columns(data, sample), X_name = variables$covariates,
+    data = with_expected_values(analysed_columns(data, sample), forests, people, propensity),
+    X_name = variables$covariates,
     h_effects = align_rows(sample, published), p_effects = spread_between_people(published),
     effects = effects, propensity = in_units(propensity, coding$scales$exposure),
     model = model, scales = coding$scales, differences = coding$differences,

@@ -57,7 +57,9 @@ Bayes. By default only the paper's method does.}
 \item{cluster_size}{The average number of similar people in a cluster, for \code{emb_shrink}.}
 
 \item{n_burn_in, n_after_burn_in}{The draws that each chain discards and keeps. The paper's
-method keeps one sweep in ten, so that its draws are less alike.}
+method keeps one sweep in ten, so that its draws are less alike. If the structured method's
+chains disagree, it warms up further and draws again, keeping one sweep in two, and then if
+need be one in four. That needs at least 400 draws in all.}
 
 \item{n_process_samples, fix}{Accepted so that HMBART scripts run. They do nothing.}
 
@@ -65,7 +67,8 @@ method keeps one sweep in ten, so that its draws are less alike.}
 
 \item{argT, argM, argY}{Lists of prior settings for the exposure's, the mediator's and the
 outcome's model: \code{num_trees}; \code{k} (2), of which more shrinks more; \code{nu} (3) and \code{q} (0.9), for
-the error variance; and \code{alpha} (0.95) and \code{beta} (2), for the depth of trees.}
+the error variance; and \code{alpha} (0.95) and \code{beta} (2), for the depth of trees. bartMachine's
+options that would change nothing here, such as \code{mem_cache_for_speed}, get a message.}
 
 \item{...}{Must be empty.}
 
@@ -88,7 +91,10 @@ and \code{plot()}. It has HMBART's fields:
 effect \code{NDE} and the natural indirect effect \code{NIE}, and their 95\% limits (\code{.l}, \code{.u});
 \item \code{p_effects}: the mean of those estimates, with their 2.5\% and 97.5\% quantiles. These show
 the spread between people. For a credible interval of the mean, use \code{\link[=mediation_effects]{mediation_effects()}};
-\item \code{data}, with the columns that were analysed and no others, and \code{X_name}.
+\item \code{data}: the columns that were analysed, and unless their names are taken, the propensity
+score \code{ps} and the mediator's expected values \code{m0} and \code{m1} under the two exposures, in its
+own units;
+\item \code{X_name}.
 }
 
 It also has \code{propensity}, each analysed person's expected exposure. With three or more levels
@@ -101,9 +107,9 @@ Bayesian additive regression trees for the mediator and the outcome. The argumen
 the HMBART package, in its order.
 }
 \details{
-\code{method = "structured"} gives each effect its own forest of smooth trees, and integrates the
-mediator's error out. \code{method = "paper"} is the method of Liu, Qin, Talisa and Wang. Its
-intervals for individuals also hold the mediator's own noise, which makes them wider.
+\code{method = "structured"} gives each effect its own splines and forest of smooth trees, and
+integrates the mediator's error out. \code{method = "paper"} is the method of Liu, Qin, Talisa and
+Wang. Its intervals for individuals also hold the mediator's own noise, which makes them wider.
 
 In the structured method, \code{num_trees} sizes the baseline forests and the others in proportion,
 and \code{k} divides the prior scales as \code{k / 2}.

@@ -44,6 +44,36 @@ test_that("a threshold in a sum of covariates does not pass for an effect", {
   expect_recovered(fit_structured_briefly(data), c(NDE = 1, NIE = 0.5))
 })
 
+test_that("an effect that switches with two covariates jointly is found and covered", {
+  data <- two_covariates(600, 2)
+  truth <- with(data, 1 + sign(x1) * sign(x2 - 0.5))
+  data$m <- data$t + data$noise_m
+  data$y <- with(data, x2 + truth * t + 0.5 * m + 0.7 * noise_y)
+  people <- fit_structured_briefly(data)$h_effects
+  # The best smooth product of the two leaves half of the variance.
+  expect_lt(mean((people$NDE - truth)^2), 0.15 * var(truth))
+  expect_gt(mean(people$NDE.l <= truth & truth <= people$NDE.u), 0.9)
+})
+
+test_that("chains that disagree run on, and the report says so", {
+  data <- two_covariates(300, 3)
+  data$m <- data$t + data$noise_m
+  data$y <- with(data, 3 * sin(2 * x1) * (x2 > 0.3) + t + m + 0.2 * noise_y)
+  cold <- function(draws) {
+    suppressWarnings(
+      hmbart(data, c("x1", "x2"), "t", "m", "y", n_burn_in = 0, n_after_burn_in = draws),
+      classes = "throughline_convergence"
+    )
+  }
+  fit <- cold(100)
+  length <- fit$model$lengths$outcome
+  expect_gt(length$thinning, 1)
+  expect_equal(length$warmup, 100 * (length$thinning - 1))
+  expect_identical(nrow(fit$means), 400L)
+  expect_match(methods_paragraph(fit), "outcome's chains did not agree at first")
+  expect_equal(cold(20)$model$lengths$outcome, list(warmup = 0, thinning = 1))
+})
+
 test_that("an effect on the mediator's spread alone is an indirect effect", {
   data <- two_covariates(1500, 2)
   data$m <- with(data, (0.5 + t) * noise_m)
@@ -134,6 +164,13 @@ test_that("an outcome that is mostly zero does not pull the effect to zero", {
   expect_gt(min(mediation_effects(fit)$ess), 100)
 })
 
+test_that("the largest values of a skewed outcome do not pass for large effects", {
+  data <- two_covariates(1000, 5)
+  data$m <- data$t + data$noise_m
+  data$y <- withr::with_seed(1, rbinom(1000, 1, 0.2) * rlnorm(1000, 0, 1.2))
+  expect_lt(max(abs(fit_structured_briefly(data)$h_effects$TE)), sd(data$y))
+})
+
 test_that("a mediator that only the exposed can have is fitted", {
   data <- two_covariates(800, 9)
   data$m <- with(data, t * (2 + noise_m))
@@ -184,5 +221,10 @@ test_that("a damaged model gets an error", {
     damaged <- fit
     damaged$model[[field]] <- damaged$model[[field]][1]
     expect_error(predict(damaged, data[1:2, ]), class = "throughline_error")
+  }
+  # Cut short, too few draws, and a term that the frame does not have.
+  for (splines in list(c(2, 1, 0), 0, rep(c(1, 1, 0, 1, 999, 0, 0), 300))) {
+    fit$model$outcome$parts[[1]]$splines <- splines
+    expect_error(predict(fit, data[1:2, ]), "damaged", class = "throughline_error")
   }
 })

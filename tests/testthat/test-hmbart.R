@@ -11,7 +11,7 @@ for (method in eval(formals(hmbart)$method)) {
     names <- c("TE", "TE.l", "TE.u", "NDE", "NDE.l", "NDE.u", "NIE", "NIE.l", "NIE.u")
     expect_named(fit$h_effects, names)
     expect_named(fit$p_effects, names)
-    expect_identical(fit$data, data)
+    expect_identical(fit$data[names(data)], data)
     expect_identical(fit$X_name, c("age", "site"))
     expect_equal(fit$p_effects$NIE, mean(fit$h_effects$NIE))
     expect_equal(fit$p_effects$NDE.u, unname(quantile(fit$h_effects$NDE, 0.975)))
@@ -21,6 +21,21 @@ for (method in eval(formals(hmbart)$method)) {
     expect_output(print(summary(fit)), paste(method, "method"))
     expect_match(paste(describe_methods(fit), collapse = " "), "trees")
     expect_named(prior_summary(fit), c("model", "parameter", "prior"))
+  })
+
+  test_that(about("the data gain HMBART's columns, in the rows and units that were given"), {
+    given <- transform(data, m = 100 * m + 500, y = replace(y, 3, NA))
+    fit <- suppressMessages(short(given))
+    expect_named(fit$data, c(names(data), "ps", "m0", "m1"))
+    expect_identical(which(is.na(fit$data$m0)), 3L)
+    expect_equal(fit$data$ps[-3], fit$propensity)
+    for (arm in 0:1) {
+      truth <- with(data, 500 + 100 * (age / 50 + (1 + 0.5 * (site == "b")) * arm))
+      # The mediator's errors have an SD of 70.
+      expect_lt(sqrt(mean((fit$data[[paste0("m", arm)]] - truth)[-3]^2)), 35)
+    }
+    own <- short(transform(data, ps = age), covariates = c("ps", "site"))
+    expect_identical(own$data$ps, data$age)
   })
 
   test_that(about("a seed fixes the draws on any cores, and leaves R's generator alone"), {
@@ -142,6 +157,15 @@ test_that("the arguments are HMBART's, in its order", {
     )
   }
   expect_message(short_hmbart(fix = TRUE), "not needed", class = "throughline_message")
+})
+
+test_that("bartMachine's options get a message, unless they ask for another model", {
+  expect_message(
+    fit <- short_hmbart(argY = list(k = 3, mem_cache_for_speed = FALSE, verbose = FALSE)),
+    "`mem_cache_for_speed` and `verbose` do nothing", class = "throughline_message_unused"
+  )
+  expect_identical(fit$h_effects, short_hmbart(argY = list(k = 3))$h_effects)
+  expect_refused(short_hmbart(argY = list(interaction_constraints = list(1:2))), "cannot set")
 })
 
 test_that("candidate numbers of trees replace `num_trees`", {

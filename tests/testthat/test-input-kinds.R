@@ -189,7 +189,8 @@ test_doors("a fit keeps no column or name that it did not analyse", function(doo
 test_that("a forest is read by another column once it is given the data again", {
   data <- transform(door_data(), other = x + seq_len(150) / 150)
   fit <- overheard(front_doors$structured(data))$value
-  expect_equal(fit$data, door_data())
+  expect_named(fit$data, c(names(door_data()), "ps", "m0", "m1"))
+  expect_equal(fit$data[names(door_data())], door_data())
   expect_refused(moderator_columns(fit, "other"), "fit\\$data <- data")
   fit$data <- data
   expect_equal(suppressMessages(moderator_columns(fit, "other"))$other, data$other)

@@ -173,7 +173,29 @@ binary_scenarios <- list(
   )
 )
 
-scenarios <- c(published_scenarios, hard_scenarios, binary_scenarios)
+# A sharp boundary, `inside`, confounds everything.
+confounded_across <- function(draw, inside, shift) {
+  scenario(
+    columns(6, draw),
+    \(x) -2 + 4 * inside(x),
+    \(x, t, p) 2 * inside(x) + (0.8 + 0.3 * x$x4) * t + qnorm(p),
+    \(x, t, m) shift * inside(x) + x$x5 + 0.8 * t + 0.5 * m
+  )
+}
+
+boundary_scenarios <- list(
+  chequerboard = scenario(
+    columns(5, runif),
+    \(x) x$x3 - 0.5,
+    \(x, t, p) x$x3 + t + qnorm(p),
+    \(x, t, m) x$x4 + (0.5 + 0.75 * sign(x$x1 - 0.5) * sign(x$x2 - 0.5)) * t + 0.5 * m
+  ),
+  circle = confounded_across(runif, \(x) (x$x1 - 0.5)^2 + (x$x2 - 0.5)^2 < 0.16, -3),
+  sphere = confounded_across(rnorm, \(x) x$x1^2 + x$x2^2 + x$x3^2 < 2.4, -2),
+  saddle = confounded_across(rnorm, \(x) x$x1 * x$x2 + 0.5 * x$x3^2 > 0.4, 2)
+)
+
+scenarios <- c(published_scenarios, hard_scenarios, binary_scenarios, boundary_scenarios)
 
 # One data set, with each person's true effects.
 simulate_scenario <- function(scenario, n) {

@@ -88,6 +88,8 @@ if (counts[["hard"]] > 0) {
   cells <- against_paper("hard", cases, "The default on the harder scenarios")
   is_null <- cells$effect == "NIE" & cells$case %in% c("inert_mediator", "unmoved_mediator")
   target("People flagged under a null NIE, worst cell", max(cells$power[is_null]), most = 0.05)
+  cells <- run_suite("boundaries", counts[["hard"]], boundary_scenarios, 500, "structured")
+  show_cells("The default at sharp boundaries", cells, figures)
 }
 
 if (counts[["held_out"]] > 0) {

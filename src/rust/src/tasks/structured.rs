@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 use throughline_core::models::heterogeneous::structured::{
     self as core, Bound, Coding, Model, PartPrior, Priors, Scaling, Settings,
 };
-use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws, Terms};
+use throughline_core::samplers::forest::soft::{Basis, Draws, PartDraws, SplineDraws, Terms};
 use throughline_core::samplers::forest::ForestDraws;
 use throughline_core::{Error, Result};
 
@@ -30,7 +30,15 @@ pub fn fit(input: &Input) -> Result<Work> {
             .noise
             .map(|noise| record!(sigma = noise.scale, df = noise.df));
         let noise = record!(mediator = mediator, outcome = outcome);
-        Ok(record!(model = write_model(fit.model), noise = noise))
+        let [mediator, outcome] = fit
+            .lengths
+            .map(|own| record!(warmup = own.warmup as f64, thinning = own.thinning as f64));
+        let lengths = record!(mediator = mediator, outcome = outcome);
+        Ok(record!(
+            model = write_model(fit.model),
+            noise = noise,
+            lengths = lengths
+        ))
     }))
 }
 
@@ -49,6 +57,7 @@ fn read_priors(input: &Input) -> Result<Priors> {
         let part: Input = parts.get(name)?;
         Ok(PartPrior {
             trees: part.get("trees")?,
+            splines: part.get("splines")?,
             offset_sd: part.get("offset")?,
             intercept_sd: part.get("intercept")?,
             slope_sd: part.get("slope")?,
@@ -121,6 +130,7 @@ fn write_draws(draws: Draws) -> Value {
             ridged_to = part.terms.ridged.end as f64,
             coefficients = part.coefficients,
             forms = part.forms,
+            splines = part.splines.into_numbers(),
             forest = part.forest.to_bytes(),
             widths = part.widths,
             curves = part.curves,
@@ -152,6 +162,9 @@ fn read_draws(input: &Input) -> Result<Draws> {
             },
             coefficients: part.get("coefficients")?,
             forms: part.get("forms")?,
+            splines: SplineDraws::from_numbers(
+                part.get::<Option<_>>("splines")?.unwrap_or_default(),
+            )?,
             forest: ForestDraws::from_bytes(&part.get::<Vec<u8>>("forest")?, &cut_counts)?,
             widths: part.get("widths")?,
             curves,

@@ -44,14 +44,7 @@ pub fn fitted_means(run: &Run, posterior: &dyn Posterior, response: Response) ->
         start(run, posterior, response)?,
         Vec::new,
         |means, block| {
-            let (mut sums, mut count) = (vec![0.0; block.len()], 0.0);
-            posterior.fitted(response, block, &mut |draw| {
-                sums.iter_mut()
-                    .zip(draw)
-                    .for_each(|(sum, &mean)| *sum += f64::from(mean));
-                count += 1.0;
-            });
-            means.extend(sums.iter().map(|sum| sum / count));
+            means.extend(posterior.fitted_mean(response, block));
             Ok(())
         },
     )?;

@@ -43,6 +43,18 @@ pub trait Posterior: Sync {
     /// Visits each draw of a response's mean given what precedes it, as observed, in each of `rows`.
     /// For the exposure it may instead visit the posterior mean alone.
     fn fitted(&self, response: Response, rows: Range<usize>, visit: &mut dyn FnMut(&[f32]));
+
+    /// The posterior mean of what `fitted` visits.
+    fn fitted_mean(&self, response: Response, rows: Range<usize>) -> Vec<f64> {
+        let (mut sums, mut count) = (vec![0.0; rows.len()], 0.0);
+        self.fitted(response, rows, &mut |draw| {
+            sums.iter_mut()
+                .zip(draw)
+                .for_each(|(sum, &mean)| *sum += f64::from(mean));
+            count += 1.0;
+        });
+        sums.iter().map(|sum| sum / count).collect()
+    }
 }
 
 /// The rows of a forest's block that make one of the integrator's.

@@ -14,11 +14,12 @@ const SLOPE_SHARES: [f64; 3] = [0.1, 0.5, 0.4];
 const LINEAR_ODDS: f64 = 0.7;
 const RIDGE_ODDS: f64 = 1.5;
 /// The prior probability that a linear term acts as a step instead.
-const STEP_CHANCE: f64 = 0.25;
+const STEP_CHANCE: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PartPrior {
     pub trees: usize,
+    pub splines: f64,
     pub offset_sd: f64,
     pub intercept_sd: f64,
     pub slope_sd: f64,
@@ -105,14 +106,18 @@ impl Predictors<'_> {
             parts,
             errors,
             cut_counts: self.usage.iter().map(cut_count).collect(),
+            spline_terms: (0..self.usage.len())
+                .map(|axis| Term::Linear.of(axis))
+                .collect(),
+            least_support: 0.0,
             alpha: priors.alpha,
             beta: priors.beta,
         }
     }
 
     /// Confounding lies along the `derived` predictors, so each is as likely as not to have a slope
-    /// however many covariates there are, and trees may split on the first, the propensity score
-    /// (Hahn, Murray and Carvalho 2020).
+    /// however many covariates there are, and trees and splines may use the first two, the propensity
+    /// score (Hahn, Murray and Carvalho 2020) and the expected mediator.
     fn part(&self, basis: Basis, prior: PartPrior, measured: &[usize], derived: &[usize]) -> Part {
         let terms = |predictors: &[usize], term: Term, suits: fn(&Usage) -> bool| -> Vec<usize> {
             let suitable = predictors
@@ -145,9 +150,10 @@ impl Predictors<'_> {
                 group(1.0, terms(derived, Term::Linear, varies)),
             ],
         };
-        let axes = measured.iter().chain(derived.first()).copied();
+        let axes = measured.iter().chain(derived.iter().take(2)).copied();
         let axes: Vec<usize> = axes.filter(|&axis| varies(&self.usage[axis])).collect();
         Part {
+            splines: prior.splines,
             basis,
             offset_sd: prior.offset_sd,
             intercept_sd: prior.intercept_sd,

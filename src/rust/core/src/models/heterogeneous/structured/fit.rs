@@ -3,19 +3,29 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::agreement::Monitor;
 use super::coding::{Coding, EXPOSURE};
 use super::design::{bounded_terms, Predictors, Priors};
 use super::model::{expected_exposure, expected_mediator, Model, ATOMS};
 use super::scaling::{Scaling, Usage};
 use super::score::Score;
 use crate::models::heterogeneous::{Response, Sample, BLOCK_ROWS};
-use crate::samplers::forest::soft::{degrees_of_freedom, Chain, Design, Draws, Errors, Frame};
+use crate::samplers::forest::soft::{Chain, Design, Draws, Errors, Frame, Tails, Team};
 use crate::{Error, Result, Run};
 
 /// The length of the warm-up of the exposure's one chain, and of a trial fit.
 const SHORT_WARMUP: usize = 100;
+/// A trial fit must leave outliers in its residuals.
+const TRIAL_TAILS: Tails = Tails {
+    least_support: 20.0,
+    ..Tails::NORMAL
+};
 const EXPOSURE_DRAWS: usize = 25;
 const EXPOSURE_THINNING: usize = 4;
+/// Chains that disagree start their draws again, twice as many sweeps apart, up to this many.
+const MOST_THINNING: usize = 4;
+/// Fewer draws than this, in all chains together, are not meant to converge.
+const FEWEST_JUDGED: usize = 400;
 /// The errors' distribution barely changes between draws, and sorting them is slow.
 const DRAWS_FOR_EACH_SORT: usize = 10;
 /// If a larger share of people have the same value, Student's t would settle on it, and so would a
@@ -41,10 +51,20 @@ pub struct NoiseSummary {
     pub df: f64,
 }
 
+/// How long each of a regression's chains ran.
+#[derive(Debug, Clone, Copy)]
+pub struct Length {
+    /// The sweeps before the first that counts.
+    pub warmup: usize,
+    /// The sweeps for each draw.
+    pub thinning: usize,
+}
+
 pub struct Fit {
     pub model: Model,
     /// Of the mediator and of the outcome.
     pub noise: [NoiseSummary; 2],
+    pub lengths: [Length; 2],
 }
 
 /// The training data, as the predictors grow.
@@ -63,12 +83,12 @@ pub fn fit(run: &Run, people: &Sample, settings: &Settings) -> Result<Fit> {
     run.expect(2 * sweeps + SHORT_WARMUP);
     let mut data = Training::new(people);
 
-    let (exposure, (mediator_df, outcome_df)) = run.both(
+    let (exposure, (mediator_tails, outcome_tails)) = run.both(
         || data.fit_exposure(run, settings),
         || {
             Ok((
-                data.trial_df(run, Response::Mediator, settings)?,
-                data.trial_df(run, Response::Outcome, settings)?,
+                data.trial_tails(run, Response::Mediator, settings)?,
+                data.trial_tails(run, Response::Outcome, settings)?,
             ))
         },
     )?;
@@ -78,7 +98,7 @@ pub fn fit(run: &Run, people: &Sample, settings: &Settings) -> Result<Fit> {
     let expected = blocks.concat();
     data.add_predictor(&expected);
 
-    let mediator = data.fit_response(run, Response::Mediator, mediator_df, settings)?;
+    let (mediator, mediator_length) = data.fit_response(run, None, mediator_tails, settings)?;
     let blocks = data.each_block(run, |rows| {
         expected_mediator(
             &data.coding,
@@ -96,7 +116,8 @@ pub fn fit(run: &Run, people: &Sample, settings: &Settings) -> Result<Fit> {
         data.add_predictor(&values);
     }
 
-    let outcome = data.fit_response(run, Response::Outcome, outcome_df, settings)?;
+    let (outcome, outcome_length) =
+        data.fit_response(run, Some(&mediator), outcome_tails, settings)?;
     Ok(Fit {
         model: Model {
             coding: data.coding,
@@ -106,13 +127,45 @@ pub fn fit(run: &Run, people: &Sample, settings: &Settings) -> Result<Fit> {
             atoms: mediator.atoms,
         },
         noise: [mediator.noise, outcome.noise],
+        lengths: [mediator_length, outcome_length],
     })
 }
 
+#[derive(Clone)]
 struct Regression {
     draws: Draws,
     noise: NoiseSummary,
     atoms: Vec<f64>,
+}
+
+impl Regression {
+    fn new(design: &Design, df: f64) -> Self {
+        let scale = Vec::new();
+        Self {
+            draws: Draws::new(design),
+            noise: NoiseSummary { scale, df },
+            atoms: Vec::new(),
+        }
+    }
+
+    fn push(&mut self, chain: &Chain, frame: &Frame, needs_atoms: bool) {
+        let draw = self.draws.count();
+        self.draws.push(chain);
+        self.noise
+            .scale
+            .extend(self.draws.typical_error_scale(draw, frame));
+        if needs_atoms && draw % DRAWS_FOR_EACH_SORT == 0 {
+            self.atoms.extend(slice_means(chain.standardised_errors()));
+        } else if needs_atoms {
+            self.atoms.extend_from_within(self.atoms.len() - ATOMS..);
+        }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.draws.append(&other.draws);
+        self.noise.scale.extend(other.noise.scale);
+        self.atoms.extend(other.atoms);
+    }
 }
 
 impl<'a> Training<'a> {
@@ -165,9 +218,21 @@ impl<'a> Training<'a> {
         predictors.design(response, priors)
     }
 
+    fn design_with(&self, response: Response, tails: Tails, settings: &Settings) -> Design {
+        let mut design = self.design(response, settings);
+        design.least_support = tails.least_support;
+        if let Errors::Continuous { df, axes, .. } = &mut design.errors {
+            *df = tails.df;
+            if is_tied(&self.people.response(response).values) {
+                *axes = vec![self.coding.predictor_of(self.people, EXPOSURE)];
+            }
+        }
+        design
+    }
+
     /// Only its posterior mean is used, so one short chain is enough.
     fn fit_exposure(&self, run: &Run, settings: &Settings) -> Result<Draws> {
-        let (people, rng) = (self.people, &mut run.stream(purpose(Response::Exposure), 0));
+        let people = self.people;
         let design = self.design(Response::Exposure, settings);
         let (mut frame, mut response) =
             (Cow::Borrowed(&self.frame), people.exposure.values.clone());
@@ -180,86 +245,101 @@ impl<'a> Training<'a> {
             response = rows.iter().map(is_later).collect();
             frame = Cow::Owned(self.frame.select(&rows));
         }
-        let mut chain = Chain::new(&design, &frame, &response, rng)?;
-        chain.warm_up(SHORT_WARMUP, run, rng)?;
-        let mut draws = Draws::new(&design);
-        for _ in 0..EXPOSURE_DRAWS {
-            for _ in 0..EXPOSURE_THINNING {
-                run.check()?;
-                chain.sweep(rng);
+        let mut rng = run.stream(purpose(Response::Exposure), 0);
+        let mut team = Team::new(&Chain::new(&design, &frame, &response, &mut rng)?, [rng]);
+        team.warm_up(SHORT_WARMUP, run)?;
+        let mut draws = team.each(run, |chain, rng| {
+            let mut draws = Draws::new(&design);
+            for _ in 0..EXPOSURE_DRAWS {
+                for _ in 0..EXPOSURE_THINNING {
+                    run.check()?;
+                    chain.sweep(rng);
+                }
+                draws.push(chain);
             }
-            draws.push(&chain);
-        }
-        Ok(draws)
+            Ok(draws)
+        })?;
+        Ok(draws.remove(0))
     }
 
-    /// The errors' degrees of freedom, from a trial fit that needs no derived predictor.
-    fn trial_df(&self, run: &Run, response: Response, settings: &Settings) -> Result<f64> {
+    /// The errors' tails, from a trial fit that needs no derived predictor.
+    fn trial_tails(&self, run: &Run, response: Response, settings: &Settings) -> Result<Tails> {
         let values = &self.people.response(response).values;
-        if is_tied(values) {
-            return Ok(f64::INFINITY);
+        if self.people.response(response).is_binary() {
+            return Ok(Tails::NORMAL);
         }
-        let design = self.design(response, settings);
-        let rng = &mut run.stream(purpose(response), usize::MAX);
-        let mut trial = Chain::new(&design, &self.frame, values, rng)?;
+        let design = self.design_with(response, TRIAL_TAILS, settings);
+        let mut rng = run.stream(purpose(response), usize::MAX);
+        let mut trial = Team::new(&Chain::new(&design, &self.frame, values, &mut rng)?, [rng]);
         run.expect(SHORT_WARMUP);
-        trial.warm_up(SHORT_WARMUP, run, rng)?;
-        Ok(degrees_of_freedom(&trial.standardised_errors()))
+        trial.warm_up(SHORT_WARMUP, run)?;
+        let errors = trial.each(run, |chain, _| Ok(chain.standardised_errors()))?;
+        Ok(Tails::choose(&errors[0], !is_tied(values)))
     }
 
+    /// The outcome's regression if the `mediator` has been fitted, and otherwise the mediator's.
     fn fit_response(
         &self,
         run: &Run,
-        response: Response,
-        df: f64,
+        mediator: Option<&Regression>,
+        tails: Tails,
         settings: &Settings,
-    ) -> Result<Regression> {
+    ) -> Result<(Regression, Length)> {
+        let response = mediator.map_or(Response::Mediator, |_| Response::Outcome);
         let variable = self.people.response(response);
-        let mut design = self.design(response, settings);
-        if let Errors::Continuous {
-            df: chosen, axes, ..
-        } = &mut design.errors
-        {
-            *chosen = df;
-            if is_tied(&variable.values) {
-                *axes = vec![self.coding.predictor_of(self.people, EXPOSURE)];
-            }
-        }
+        let design = self.design_with(response, tails, settings);
+        let stream = |index| run.stream(purpose(response), index);
+        let start = Chain::new(
+            &design,
+            &self.frame,
+            &variable.values,
+            &mut stream(settings.chains),
+        )?;
+        let team = Team::new(&start, (0..settings.chains).map(stream));
+        let mediator = mediator.map(|own| (&own.draws, &own.atoms[..]));
+        let monitor = Monitor::new(self.people, &self.coding, &self.frame, mediator);
         let needs_atoms = response == Response::Mediator && !variable.is_binary();
-        let empty = || Regression {
-            draws: Draws::new(&design),
-            noise: NoiseSummary {
-                scale: Vec::new(),
-                df,
-            },
-            atoms: Vec::new(),
-        };
-        let chains = run.chains(purpose(response), settings.chains, |_, rng| {
-            let mut chain = Chain::new(&design, &self.frame, &variable.values, rng)?;
-            chain.warm_up(settings.warmup, run, rng)?;
-            let mut kept = empty();
-            for draw in 0..settings.draws {
-                chain.sweep(rng);
-                kept.draws.push(&chain);
-                kept.noise
-                    .scale
-                    .extend(kept.draws.typical_error_scale(draw, &self.frame));
-                if needs_atoms && draw % DRAWS_FOR_EACH_SORT == 0 {
-                    kept.atoms.extend(slice_means(chain.standardised_errors()));
-                } else if needs_atoms {
-                    kept.atoms.extend_from_within(kept.atoms.len() - ATOMS..);
+        let empty = Regression::new(&design, tails.df);
+        sample_until_agreed(run, team, &monitor, settings, &empty, |kept, chain| {
+            kept.push(chain, &self.frame, needs_atoms)
+        })
+    }
+}
+
+/// Warms up and draws. While the chains disagree, it warms up further and draws anew.
+fn sample_until_agreed(
+    run: &Run,
+    mut team: Team,
+    monitor: &Monitor,
+    settings: &Settings,
+    empty: &Regression,
+    keep: impl Fn(&mut Regression, &Chain) + Sync,
+) -> Result<(Regression, Length)> {
+    let (mut warmup, mut thinning) = (settings.warmup, 1);
+    team.warm_up(warmup, run)?;
+    loop {
+        let chains = team.each(run, |chain, rng| {
+            let mut kept = empty.clone();
+            for _ in 0..settings.draws {
+                for _ in 0..thinning {
+                    chain.sweep(rng);
+                    run.advance(1)?;
                 }
-                run.advance(1)?;
+                keep(&mut kept, chain);
             }
             Ok(kept)
         })?;
-        let mut all = empty();
-        for chain in chains {
-            all.draws.append(&chain.draws);
-            all.noise.scale.extend(chain.noise.scale);
-            all.atoms.extend(chain.atoms);
+        let mut all = empty.clone();
+        chains.into_iter().for_each(|chain| all.append(chain));
+        let may_go_on = thinning < MOST_THINNING && all.draws.count() >= FEWEST_JUDGED;
+        if !may_go_on || monitor.agree(run, &all.draws, settings.chains)? {
+            return Ok((all, Length { warmup, thinning }));
         }
-        Ok(all)
+        let further = thinning * settings.warmup / 2;
+        warmup += thinning * settings.draws + further;
+        thinning *= 2;
+        run.expect(settings.chains * (further + thinning * settings.draws));
+        team.warm_up(further, run)?;
     }
 }
 

@@ -9,6 +9,7 @@
 //! The origins of `u` and `m` in the terms of `b`, `d` and `e` are learned.
 //! A continuous exposure adds curves in `u` to both. The mediator is integrated out in each draw.
 
+mod agreement;
 mod coding;
 mod design;
 mod fit;

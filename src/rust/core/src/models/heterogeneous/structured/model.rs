@@ -10,7 +10,7 @@ use crate::samplers::forest::soft::{Draws, Frame, Tile, Workspace};
 
 /// How many equally likely values stand for the distribution of the mediator's errors.
 pub const ATOMS: usize = 32;
-/// A derived predictor is a mean over at most this many evenly spaced draws.
+/// A posterior mean is over at most this many evenly spaced draws.
 const AVERAGED_DRAWS: usize = 50;
 
 #[derive(Debug, Clone)]
@@ -32,15 +32,15 @@ pub fn inverse_link(draws: &Draws, mut predictor: Tile) -> Tile {
     predictor
 }
 
-/// The posterior mean of the exposure or the mediator, in each frame of one tile.
-fn posterior_mean<const N: usize>(draws: &Draws, frames: &[Frame; N]) -> [Vec<f64>; N] {
+/// The posterior mean of a response, in each frame of one tile.
+pub fn posterior_mean<const N: usize>(draws: &Draws, frames: &[Frame; N]) -> [Vec<f64>; N] {
     let count = draws.count().min(AVERAGED_DRAWS);
     let (mut means, mut workspace) = ([Tile::ZERO; N], Workspace::default());
     vectorised!(for index in 0..count {
         let draw = index * draws.count() / count;
         let sections = draws.sections(draw, frames, MEDIATOR, &mut workspace);
-        for (mean, section) in means.iter_mut().zip(sections) {
-            let value = inverse_link(draws, section.level);
+        for ((mean, section), frame) in means.iter_mut().zip(sections).zip(frames) {
+            let value = inverse_link(draws, section.at(&frame.inputs[MEDIATOR][0]));
             mean.update(|row, mean| mean + value[row] / count as f32);
         }
     });

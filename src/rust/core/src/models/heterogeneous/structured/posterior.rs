@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 
 use super::coding::MEDIATOR;
-use super::model::{expected_exposure, inverse_link, Model, ATOMS};
+use super::model::{expected_exposure, inverse_link, posterior_mean, Model, ATOMS};
 use super::nodes::nodes;
 use super::scaling::Term;
 use crate::models::heterogeneous::{Nodes, Posterior, Response, Sample, BLOCK_ROWS};
@@ -105,5 +105,18 @@ impl Posterior for Bound {
             let predictor = section.at(&frames[0].inputs[MEDIATOR][0]);
             visit(&inverse_link(draws, predictor)[..rows.len()]);
         });
+    }
+
+    fn fitted_mean(&self, response: Response, rows: Range<usize>) -> Vec<f64> {
+        let (model, people) = (&self.model, &self.people);
+        let draws = match response {
+            Response::Exposure => {
+                return expected_exposure(&model.coding, &model.exposure, people, rows)
+            }
+            Response::Mediator => &model.mediator,
+            Response::Outcome => &model.outcome,
+        };
+        let [means] = posterior_mean(draws, &[model.frame(people, rows)]);
+        means
     }
 }

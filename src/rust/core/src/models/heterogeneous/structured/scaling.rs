@@ -109,13 +109,15 @@ impl Scaling {
         let [least, low, .., high, most] = self.knots;
         let spread = high - low;
         let linear = progress(value, least.max(low - spread), most.min(high + spread));
-        let steps = self
-            .knots
-            .windows(2)
-            .map(|ends| progress(value, ends[0], ends[1]));
+        let segment = self.knots[1..SEGMENTS]
+            .iter()
+            .filter(|&&knot| knot < value)
+            .count();
+        let within = progress(value, self.knots[segment], self.knots[segment + 1]);
+        let rank = (segment as f64 + within) / SEGMENTS as f64;
         let skewness = (high - self.knots[SEGMENTS / 2]) - (self.knots[SEGMENTS / 2] - low);
         let weight = progress(skewness.abs(), 0.0, 0.5 * spread);
-        linear + weight * (mean(steps) - linear)
+        linear + weight * (rank - linear)
     }
 
     fn term(&self, term: Term, value: f64) -> f64 {

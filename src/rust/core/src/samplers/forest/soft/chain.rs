@@ -5,12 +5,27 @@ use super::equations::Equations;
 use super::forest::{Forest, Rows};
 use super::noise::Noise;
 use super::slopes::Slopes;
+use super::splines::{Space, Splines};
 use super::tile::{to_column, values_of, Column, Tile};
+use super::twins::Family;
 use crate::numerics::random::Stream;
 use crate::numerics::simd::vectorised;
 use crate::samplers::forest::probit::draw_latent;
-use crate::{Result, Run};
+use crate::Result;
 
+/// What a sweep does. All but the last are for the warm-up, and all before `Settling` search.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Phase {
+    /// Without trees.
+    Linear,
+    /// The chances of splitting on each axis stay as they are.
+    AnyAxis,
+    Searching,
+    Settling,
+    Sampling,
+}
+
+#[derive(Clone)]
 pub(super) struct PartState {
     pub offset: f32,
     pub intercept: f32,
@@ -22,11 +37,15 @@ pub(super) struct PartState {
     pub root: Column,
 }
 
+#[derive(Clone)]
 pub struct Chain<'a> {
     pub(super) design: &'a Design,
     pub(super) frame: &'a Frame,
     pub(super) response: Vec<f64>,
     pub(super) parts: Vec<PartState>,
+    pub(super) splines: Splines,
+    /// The slopes that `move_twins` moves. They are fixed while draws are kept.
+    pub(super) families: Vec<Family>,
     /// `None` under the probit link.
     pub(super) noise: Option<Noise>,
     /// The response, or its latent normal variable.
@@ -70,6 +89,8 @@ impl<'a> Chain<'a> {
             frame,
             response: response.to_vec(),
             parts,
+            splines: Splines::new(Space::new(design, frame)),
+            families: Vec::new(),
             noise,
             target: response.to_vec(),
             whitener,
@@ -78,21 +99,11 @@ impl<'a> Chain<'a> {
         })
     }
 
-    /// The linear terms go first, so that trees do not settle on what a slope fits better. Trees
-    /// then try every axis for a while, before the sparse prior narrows their choice.
-    pub fn warm_up(&mut self, sweeps: usize, run: &Run, rng: &mut Stream) -> Result<()> {
-        for sweep in 0..sweeps {
-            self.step(sweep >= sweeps / 10, sweep >= sweeps / 2, rng);
-            run.advance(1)?;
-        }
-        Ok(())
-    }
-
     pub fn sweep(&mut self, rng: &mut Stream) {
-        self.step(true, true, rng);
+        self.step(Phase::Sampling, rng);
     }
 
-    fn step(&mut self, with_trees: bool, with_split_weights: bool, rng: &mut Stream) {
+    pub(super) fn step(&mut self, phase: Phase, rng: &mut Stream) {
         self.update_errors(rng);
         for (part, state) in self.design.parts.iter().zip(&mut self.parts) {
             let offset = state.offset;
@@ -111,15 +122,19 @@ impl<'a> Chain<'a> {
                 residual: &mut self.residual,
             };
             state.slopes.update(&mut rows, rng);
-            if with_trees {
+            if phase > Phase::Linear {
                 state.forest.update_trees(&mut rows, rng);
                 state.forest.update_prior(part, rng);
             }
-            if with_split_weights {
+            if phase > Phase::AnyAxis {
                 state.forest.update_split_weights(part, rng);
             }
         }
-        self.update_jointly(with_trees, rng);
+        self.update_jointly(phase, rng);
+        if phase < Phase::Sampling {
+            self.splines.adapt();
+            self.families = self.active_families();
+        }
     }
 
     /// The target less its mean.

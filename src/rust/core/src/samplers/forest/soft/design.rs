@@ -70,6 +70,8 @@ pub struct Part {
     /// The prior SD of a large slope.
     pub slope_sd: f64,
     pub groups: Vec<TermGroup>,
+    /// The prior mean of the number of splines, whose variance is twice that.
+    pub splines: f64,
     pub trees: usize,
     /// The scale of the half-Cauchy prior on the forest's SD.
     pub forest_scale: f64,
@@ -97,6 +99,10 @@ pub struct Design {
     pub errors: Errors,
     /// How many evenly spaced cuts each axis has. An axis with one is split hard.
     pub cut_counts: Vec<u8>,
+    /// For each axis, the term that splines use. The first part must allow every axis that any does.
+    pub spline_terms: Vec<usize>,
+    /// A spline must in effect rest on at least this many rows.
+    pub least_support: f64,
     /// A node at depth `d` splits with probability `alpha (1 + d)^-beta`.
     pub alpha: f64,
     pub beta: f64,

@@ -10,7 +10,7 @@ use crate::numerics::random::{Draw, Stream};
 
 /// Rounding in single precision can leave collinear columns slightly indefinite. This share of each
 /// diagonal element outweighs it.
-const RIDGE: f64 = 1e-6;
+pub const RIDGE: f64 = 1e-6;
 
 #[derive(Debug, Clone, Default)]
 pub struct Equations {

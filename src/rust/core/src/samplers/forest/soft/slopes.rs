@@ -17,6 +17,8 @@ use crate::numerics::random::{Draw, Stream};
 
 /// Each class's SD, as a share of the largest.
 pub const CLASS_SDS: [f64; 4] = [0.0, 0.1, 0.3, 1.0];
+/// Of more slopes than this, a sweep tries only a share of those that are zero, but at least a fifth.
+const SLOPES_TRIED: f64 = 30.0;
 
 #[derive(Debug, Clone)]
 pub struct Slope {
@@ -33,6 +35,9 @@ pub struct Slopes {
     pub terms: Terms,
     groups: Vec<TermGroup>,
     largest_sd: f64,
+    /// The chance of trying a slope that is zero. To keep the balance, a slope that is drawn to be
+    /// zero becomes so with the same chance.
+    pub turnover: f64,
 }
 
 impl Slopes {
@@ -47,6 +52,7 @@ impl Slopes {
             }));
         }
         Self {
+            turnover: (SLOPES_TRIED / slopes.len() as f64).clamp(0.2, 1.0),
             slopes,
             shares: part
                 .groups
@@ -108,6 +114,10 @@ impl Slopes {
     pub fn update(&mut self, rows: &mut Rows, rng: &mut Stream) {
         let variances = [0, 1, 2, 3].map(|class| self.variance(class));
         for index in 0..self.slopes.len() {
+            let may_turn = rng.uniform() < self.turnover;
+            if self.slopes[index].class == 0 && !may_turn {
+                continue;
+            }
             self.add_to_residual(index, 1.0, rows);
             let (form, [squares, score]) = self.move_form(index, rows, rng);
             let slope = &mut self.slopes[index];
@@ -118,7 +128,11 @@ impl Slopes {
                 let exponent = 0.5 * score * score * (posterior[class] - posterior[3]);
                 *weight *= exponent.exp() / (1.0 + squares * variances[class]).sqrt();
             }
-            (slope.form, slope.class) = (form, draw_class(&weights, rng));
+            slope.form = form;
+            match draw_class(&weights, rng) {
+                0 if !may_turn => (),
+                class => slope.class = class,
+            }
             let variance = posterior[usize::from(slope.class)];
             slope.value = (score * variance + variance.sqrt() * rng.normal()) as f32;
             self.add_to_residual(index, -1.0, rows);

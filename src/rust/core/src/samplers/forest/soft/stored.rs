@@ -8,6 +8,7 @@ use super::design::{Basis, Design, Frame};
 use super::forms::Form;
 use super::gates::{spread, WIDTHS};
 use super::noise::{Stump, STUMPS};
+use super::splines::SplineDraws;
 use super::terms::Terms;
 use super::tile::{with_simd, Dot, Tile, TILE};
 use crate::samplers::forest::{ForestDraws, MOST_LEAVES};
@@ -23,6 +24,7 @@ pub struct PartDraws {
     pub coefficients: Vec<f64>,
     /// For each draw, the bytes of each slope's form.
     pub forms: Vec<u8>,
+    pub splines: SplineDraws,
     pub forest: ForestDraws,
     /// For each tree of each draw, the number of its width.
     pub widths: Vec<u8>,
@@ -87,6 +89,7 @@ impl Draws {
             terms: Terms::new(part),
             coefficients: Vec::new(),
             forms: Vec::new(),
+            splines: SplineDraws::default(),
             forest: ForestDraws::new(part.trees),
             widths: Vec::new(),
             curves: Vec::new(),
@@ -100,7 +103,8 @@ impl Draws {
 
     /// Keeps the chain's present state.
     pub fn push(&mut self, chain: &Chain) {
-        for (kept, state) in self.parts.iter_mut().zip(&chain.parts) {
+        for (part, (kept, state)) in self.parts.iter_mut().zip(&chain.parts).enumerate() {
+            kept.splines.push(&chain.splines, part);
             kept.coefficients
                 .extend([state.offset, state.intercept].map(f64::from));
             let slopes = state.slopes.slopes.iter();
@@ -130,6 +134,7 @@ impl Draws {
         for (kept, other) in self.parts.iter_mut().zip(&other.parts) {
             kept.coefficients.extend(&other.coefficients);
             kept.forms.extend(&other.forms);
+            kept.splines.append(&other.splines);
             kept.forest.append(&other.forest);
             kept.widths.extend(&other.widths);
             kept.curves.extend(&other.curves);
@@ -157,6 +162,7 @@ impl Draws {
                 && part.terms.ridged.start <= part.terms.ridged.end
                 && part.coefficients.len() == self.count() * (2 + part.terms.list.len())
                 && part.forms.len() == self.count() * part.terms.form_start(part.terms.list.len())
+                && part.splines.is_intact(self.count(), terms)
                 && part.widths.len() == trees
                 && part
                     .widths
@@ -204,9 +210,13 @@ impl Draws {
             match &part.basis {
                 Basis::Product(inputs) => {
                     let offset = part.coefficients[draw * (2 + part.terms.list.len())] as f32;
-                    let value = self.coefficient(simd, part, draw, &frames[0], leaves);
+                    let mut value = self.coefficient(simd, part, draw, &frames[0], leaves);
+                    let mut level = Tile::ZERO;
+                    level.add_scaled(simd, offset, &value);
+                    part.splines
+                        .add(simd, draw, &frames[0], [&mut value, &mut level]);
                     for (section, frame) in sections.iter_mut().zip(frames) {
-                        section.level.add_scaled(simd, offset, &value);
+                        section.level.add_scaled(simd, 1.0, &level);
                         let mut product = value;
                         part.basis.multiply(&mut product, frame, 0, Some(free));
                         let is_slope = inputs.contains(&free);
@@ -240,7 +250,7 @@ impl Draws {
         }
     }
 
-    /// What a part's basis is multiplied by.
+    /// What a part's basis and its offset are multiplied by.
     #[inline(always)]
     fn coefficient(
         &self,

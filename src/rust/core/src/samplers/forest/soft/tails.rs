@@ -12,8 +12,49 @@ const LEAST_GAIN: f64 = 4.0;
 /// By how many standard errors its centre may differ from the mean.
 const MOST_SKEW: f64 = 2.3;
 
+/// The rows that a spline needs for each unit of the errors' kurtosis beyond `MILD_KURTOSIS`.
+const SUPPORT_FOR_KURTOSIS: f64 = 12.0;
+const MILD_KURTOSIS: f64 = 4.0;
+/// It never needs more than this share of the rows.
+const MOST_SUPPORT: f64 = 0.25;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Tails {
+    /// Infinite for normal errors.
+    pub df: f64,
+    /// As `Design::least_support`. Under a normal likelihood, narrow splines would otherwise take
+    /// the largest of heavy-tailed errors for effects.
+    pub least_support: f64,
+}
+
+impl Tails {
+    pub const NORMAL: Self = Self {
+        df: f64::INFINITY,
+        least_support: 0.0,
+    };
+
+    pub fn choose(residuals: &[f64], may_be_student: bool) -> Self {
+        let df = if may_be_student {
+            degrees_of_freedom(residuals)
+        } else {
+            f64::INFINITY
+        };
+        let moment = |power| average(residuals, |x| x.powi(power));
+        let excess = if df.is_finite() {
+            0.0
+        } else {
+            moment(4) / moment(2).powi(2) - MILD_KURTOSIS
+        };
+        Self {
+            df,
+            least_support: (SUPPORT_FOR_KURTOSIS * excess)
+                .clamp(0.0, MOST_SUPPORT * residuals.len() as f64),
+        }
+    }
+}
+
 /// The degrees of freedom that fit `residuals` best, or infinity for normal errors.
-pub fn degrees_of_freedom(residuals: &[f64]) -> f64 {
+fn degrees_of_freedom(residuals: &[f64]) -> f64 {
     let mean = average(residuals, |x| x);
     let centred: Vec<f64> = residuals.iter().map(|x| x - mean).collect();
     let variance = average(&centred, |x| x * x);

@@ -1,6 +1,7 @@
 //! Shows that the sampler is right, from its cached state to simulation-based calibration.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
@@ -8,6 +9,7 @@ use super::forest::{Forest, Rows, WIDTH_SHAPES};
 use super::gates::WIDTHS;
 use super::noise::{Stump, FACTOR_SHAPE, STUMPS, STUMP_CHANCE};
 use super::shares::draw_class;
+use super::splines::{Library, Spline, CLASS_CHANCES};
 use super::tile::{with_simd, Dot};
 use super::*;
 use crate::numerics::random::{stream, Draw, Stream};
@@ -23,8 +25,11 @@ fn frame(rows: usize, rng: &mut Stream) -> Frame {
         column(Draw::uniform),
         column(Draw::uniform),
     ];
-    let terms = (0..3).map(|_| column(Draw::normal)).collect();
-    let inputs = vec![column(Draw::normal)];
+    let mut terms: Vec<Column> = (0..3).map(|_| column(Draw::normal)).collect();
+    // Splines' predictors have unequal numbers of knots.
+    terms.push(column(|rng| rng.index(2) as f64));
+    terms.push(column(|rng| rng.index(4) as f64 - 1.5));
+    let inputs = vec![column(|rng| 1.2 * rng.index(3) as f64 - 1.0)];
     Frame {
         rows,
         axes,
@@ -45,6 +50,7 @@ fn design(errors: Errors) -> Design {
         } else {
             0.0
         },
+        splines: if terms.is_empty() { 0.0 } else { 1.0 },
         basis,
         intercept_sd: 0.5,
         slope_sd: 0.8,
@@ -66,6 +72,8 @@ fn design(errors: Errors) -> Design {
         parts,
         errors,
         cut_counts,
+        spline_terms: vec![3, 4, 2],
+        least_support: 0.0,
         alpha: 0.8,
         beta: 1.5,
     }
@@ -87,6 +95,22 @@ fn fresh_mean(chain: &Chain) -> Vec<f64> {
     let mut workspace = Workspace::default();
     let [section] = draws.sections(0, std::array::from_ref(chain.frame), 0, &mut workspace);
     values_of(&[section.at(&chain.frame.inputs[0][0])], chain.frame.rows).collect()
+}
+
+/// Splines from the prior: each part's number is geometric, as its prior mean is one.
+fn draw_splines(chain: &Chain, rng: &mut Stream) -> Vec<Spline> {
+    let (space, mut splines) = (&chain.splines.space, Vec::new());
+    for slots in [0..1, 1..space.slots.len()] {
+        while rng.uniform() < 0.5 {
+            let slot = slots.start + rng.index(slots.len());
+            let shape = space.draw_shape(slot, &space.census(&splines), rng);
+            let class = draw_class(&CLASS_CHANCES, rng);
+            let spline = space.spline(shape, class, chain.frame);
+            let value = (rng.normal() / spline.precision().sqrt()) as f32;
+            splines.push(Spline { value, ..spline });
+        }
+    }
+    splines
 }
 
 /// Replaces the chain's state by an independent draw from the prior.
@@ -123,6 +147,7 @@ fn draw_prior(chain: &mut Chain, rng: &mut Stream) {
             forest.values[tree] = leaves.map(|_| (sd * rng.normal()) as f32).collect();
         }
     }
+    chain.splines.list = draw_splines(chain, rng);
     if let Some(noise) = &mut chain.noise {
         noise.precision = rng.gamma(4.0) / 4.0;
         for index in 0..STUMPS {
@@ -169,6 +194,29 @@ fn draw_response(chain: &mut Chain, inflation: f64, rng: &mut Stream) {
     chain.residual = to_column(errors);
 }
 
+fn spline_features(splines: &[Spline]) -> Vec<f64> {
+    let mut sums = vec![0.0; 20];
+    for spline in splines {
+        let factors = spline.shape.factors();
+        sums[spline.shape.slot] += 1.0;
+        sums[3 + factors.len()] += 1.0;
+        sums[8] += f64::from(spline.class);
+        sums[9] += f64::from(spline.value.abs().min(1.0));
+        for factor in factors {
+            sums[10 + factor.axis] += 1.0;
+            sums[13 + factor.kind as usize] += 1.0;
+            sums[19] += f64::from(factor.place);
+        }
+    }
+    sums
+}
+
+/// Makes the chain propose from a few shapes, far more often than the prior would.
+fn stock_library(chain: &mut Chain, rng: &mut Stream) {
+    let seen: Vec<Spline> = (0..8).flat_map(|_| draw_splines(chain, rng)).collect();
+    chain.splines.library = Arc::new(Library::new(seen.iter().map(|spline| spline.shape)));
+}
+
 /// Bounded functions of every kind of unknown, since the forests' scales have no mean.
 fn features(chain: &Chain) -> Vec<f64> {
     let squash = |x: f64| x * x / (1.0 + x * x);
@@ -199,6 +247,7 @@ fn features(chain: &Chain) -> Vec<f64> {
             features.push(form.weights[0].into());
         }
     }
+    features.extend(spline_features(&chain.splines.list));
     if let Some(noise) = &chain.noise {
         let stumps = noise.stumps.iter().filter(|stump| stump.is_on()).count();
         let first_row = f64::from(noise.precisions(chain.frame)[0][0]);
@@ -213,6 +262,9 @@ fn keeps_the_prior(errors: Errors, rows: usize, inflation: f64) -> bool {
     let rng = &mut stream(1, "geweke", rows as u64);
     let (design, frame) = (design(errors), frame(rows, rng));
     let mut chain = Chain::new(&design, &frame, &vec![0.0; rows], rng).unwrap();
+    stock_library(&mut chain, rng);
+    chain.parts[1].slopes.turnover = 0.4;
+    chain.families = vec![vec![(0, 1), (1, 0)]; 3];
     let mut changes: Vec<Vec<f64>> = Vec::new();
     for _ in 0..2400 {
         draw_prior(&mut chain, rng);
@@ -237,6 +289,62 @@ fn the_joint_distribution_is_kept_under_each_kind_of_error() {
     assert!(keeps_the_prior(continuous(f64::INFINITY), 12, 1.0));
     assert!(keeps_the_prior(continuous(4.0), 13, 1.0));
     assert!(keeps_the_prior(Errors::Probit, 14, 1.0));
+}
+
+#[test]
+fn without_data_splines_keep_their_prior_whatever_the_library() {
+    let rng = &mut stream(1, "splines", 0);
+    let (design, frame) = (design(Errors::Probit), frame(40, rng));
+    let mut chain = Chain::new(&design, &frame, &[0.0; 40], rng).unwrap();
+    let nothing = [Tile::ZERO];
+    chain.splines.moves = 60;
+    let mut run = |_| {
+        stock_library(&mut chain, rng);
+        chain.splines.list = draw_splines(&chain, rng);
+        let before = spline_features(&chain.splines.list);
+        let mut mover =
+            splines::Mover::new(&mut chain.splines, &frame, [&nothing; 2], vec![], vec![]);
+        mover.make_moves(rng);
+        let (values, _) = mover.finish().draw(rng);
+        for (spline, value) in chain.splines.list.iter_mut().zip(values) {
+            spline.value = value;
+        }
+        chain.splines.update_classes(rng);
+        let after = spline_features(&chain.splines.list);
+        Vec::from_iter(after.iter().zip(before).map(|(now, then)| now - then))
+    };
+    let changes: Vec<Vec<f64>> = (0..30_000).map(&mut run).collect();
+    assert!(changes.iter().filter(|all| all[19] != 0.0).count() > 15_000);
+    for feature in 0..changes[0].len() {
+        assert_mean(
+            changes.iter().map(|all| all[feature]),
+            0.0,
+            &format!("feature {feature}"),
+        );
+    }
+}
+
+#[test]
+fn every_chain_finds_a_product_whose_factors_do_nothing_alone() {
+    let rng = &mut stream(1, "hidden", 0);
+    let (design, frame) = (design(continuous(f64::INFINITY)), frame(TILE, rng));
+    let sign =
+        |term: usize, knot: f32, row: usize| f64::from((frame.terms[term][0][row] - knot).signum());
+    let truth = |row| sign(2, 0.0, row) * sign(3, 0.5, row) * sign(4, 0.0, row);
+    let response: Vec<f64> = (0..TILE)
+        .map(|row| truth(row) + 0.3 * rng.normal())
+        .collect();
+    let (start, run) = (
+        Chain::new(&design, &frame, &response, rng).unwrap(),
+        crate::Run::new(1, 1),
+    );
+    let mut team = Team::new(&start, (0..4).map(|index| run.stream("hidden", index)));
+    team.warm_up(200, &run).unwrap();
+    for means in team.each(&run, |chain, _| Ok(fresh_mean(chain))).unwrap() {
+        let squares: f64 = (0..TILE).map(|row| (means[row] - truth(row)).powi(2)).sum();
+        // One draw is nearer to the truth than the data are.
+        assert!((squares / TILE as f64).sqrt() < 0.3);
+    }
 }
 
 #[test]
@@ -407,8 +515,16 @@ fn soft_forest_calibration() {
             } else {
                 &truth.response
             };
-            let mut chain = Chain::new(&design, &frame, response, rng).unwrap();
-            chain.warm_up(400, &crate::Run::new(1, 1), rng).unwrap();
+            let (start, run) = (
+                Chain::new(&design, &frame, response, rng).unwrap(),
+                crate::Run::new(1, 1),
+            );
+            let mut team = Team::new(&start, [run.stream("warm-up", rng.index(1 << 30))]);
+            team.warm_up(400, &run).unwrap();
+            let mut chain = team
+                .each(&run, |chain, _| Ok(chain.clone()))
+                .unwrap()
+                .remove(0);
             let truth = features(&truth);
             let (mut below, mut tied) = (vec![0; truth.len()], vec![0; truth.len()]);
             for _ in 0..DRAWS {

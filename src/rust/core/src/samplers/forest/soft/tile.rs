@@ -168,3 +168,33 @@ impl Dot {
         (self.0[0] + self.0[2]) + (self.0[1] + self.0[3])
     }
 }
+
+/// How many tiles `dot` sums in single precision.
+pub const DOT_TILES: usize = 8;
+
+/// Like `Dot`, and faster where whole columns are at hand.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, left: &[Tile], right: &[Tile]) -> f64 {
+    let mut total = 0.0;
+    for (left, right) in left.chunks(DOT_TILES).zip(right.chunks(DOT_TILES)) {
+        let mut sums = [0.0; TILE / 4];
+        let vectors = S::as_mut_simd_f32s(&mut sums).0;
+        let apart = vectors.len();
+        for (left, right) in left.iter().zip(right) {
+            for quarter in 0..4 {
+                for (first, sum) in vectors.iter_mut().enumerate() {
+                    let index = first + quarter * apart;
+                    let product = simd.mul_f32s(left.vector::<S>(index), right.vector::<S>(index));
+                    *sum = simd.add_f32s(*sum, product);
+                }
+            }
+        }
+        let mut lanes = [0.0; 8];
+        for lane in 0..8 {
+            lanes[lane] = (sums[lane] + sums[lane + 8]) + (sums[lane + 16] + sums[lane + 24]);
+        }
+        let pair = |lane: usize| f64::from(lanes[lane] + lanes[lane + 4]);
+        total += (pair(0) + pair(2)) + (pair(1) + pair(3));
+    }
+    total
+}
