@@ -250,3 +250,20 @@ test_that("dates are drawn as years, and come back from model.frame() as dates",
   expect_equal(unique(floor(subset(plot(fit, "curves")$data, variable == "x")$value)), 2020)
   expect_equal(predict(fit, model.frame(fit)), predict(fit, data), ignore_attr = TRUE)
 })
+
+test_that("small samples never get intervals far wider than the linear model's", {
+  widths <- withr::with_seed(1, replicate(12, {
+    data <- as.data.frame(matrix(rnorm(40 * 20), 40))
+    covariates <- names(data)
+    data$a <- rep(0:1, 20)
+    data$m <- 0.5 * data$a + rnorm(40)
+    data$y <- 0.3 * data$a + 0.5 * data$m + rnorm(40)
+    vapply(c("adaptive", "linear"), function(model) {
+      fit <- suppressWarnings(
+        bayes_med_ordered(data, "a", "m", "y", covariates, model = model, chains = 1, iter = 600)
+      )
+      sd(effect_draws(fit)[, "NDE"])
+    }, 0)
+  }))
+  expect_lt(max(widths[1, ] / widths[2, ]), 2)
+})

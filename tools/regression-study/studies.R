@@ -33,6 +33,7 @@ survival_study <- function(n, predictor, ...) {
 plain <- list(
   rows_40 = study(40), rows_200 = study(200), rows_2000 = study(2000),
   covariates_30 = study(400, covariates = normal_covariates(30)),
+  covariates_20_rows_40 = study(40, covariates = normal_covariates(20)),
   rare_exposure = study(400, exposure = chance(\(d) d$x1 - 2)),
   two_mediators = study(300, two_mediators, \(d) 0.2 * d$a + 0.3 * d$m1 + 0.4 * d$m2),
   logistic = study(500, outcome = \(d) plogis(linear_predictor(d) - 1.5), observe = events),

@@ -90,6 +90,8 @@ impl Trend {
 }
 
 struct Anchors {
+    /// The people in each of an anchor's two samples.
+    size: usize,
     /// Anchors by worlds: the means less those of the central draw.
     differences: DMatrix<f64>,
     /// For each contrast: the variance of its noise, all of it and what the trend leaves of it.
@@ -147,6 +149,7 @@ impl Simulation<'_> {
             let gaps = self.contrasts(&(&first - &second)) * 0.5;
             let differences = (first + second) * 0.5;
             let anchors = Anchors {
+                size,
                 noise: squares(&gaps) / draws.len() as f64,
                 scatter: squares(&self.trend.residuals(&gaps)) / self.trend.spare_anchors(),
                 posterior_sds: self
@@ -190,6 +193,8 @@ impl Simulation<'_> {
     /// The size of a small sample that is good enough, its errors at the anchors, and the noise.
     fn small_sample(&self, anchors: &Anchors) -> Result<(usize, DMatrix<f64>, f64)> {
         let (mut size, aim) = (2 * WIDTH, 0.9 * self.sweep.request.draw_noise);
+        // Beyond this, what is left is the anchors' own error, which no size can remove.
+        let largest = self.affordable().min(8.0 * anchors.size as f64);
         loop {
             let errors = &anchors.differences - self.in_small_sample(&self.trend.anchors, size)?;
             let left = squares(&self.trend.residuals(&self.contrasts(&errors)))
@@ -201,7 +206,7 @@ impl Simulation<'_> {
                 &(&own - &anchors.scatter * 0.25).map(|x| x.max(0.0)),
                 &anchors.posterior_sds,
             );
-            if noise <= aim || size as f64 >= self.affordable() || noise.is_nan() {
+            if noise <= aim || size as f64 >= largest || noise.is_nan() {
                 let whole = own + &anchors.noise * self.passed_on();
                 return Ok((size, errors, worst_noise(&whole, &anchors.posterior_sds)));
             }

@@ -170,7 +170,10 @@ impl Search<'_> {
             }
             let site = |(own, belief): (&Evidence, &Belief)| Site {
                 mean: 0.0,
-                precision: own.site(*belief).precision.max(working.unit().powi(-2)),
+                precision: own
+                    .site(*belief, f64::INFINITY)
+                    .precision
+                    .max(working.unit().powi(-2)),
             };
             let sites = evidence[*candidate].iter().zip(beliefs).map(site).collect();
             let (candidate, beliefs) = (*candidate, beliefs.clone());

@@ -89,8 +89,13 @@ impl Evidence {
         }
     }
 
-    pub fn site(self, belief: Belief) -> Site {
-        let kept = belief.variance_kept.clamp(1e-6, MOST_VARIANCE_KEPT);
+    /// A site that keeps most of the variance must lie far off to move the mean. It gives up variance
+    /// where its squared distance from the estimate would exceed `farthest` variances.
+    pub fn site(self, belief: Belief, farthest: f64) -> Site {
+        let pull = (self.estimate - belief.mean).powi(2) / self.variance;
+        let most = (1.0 - pull / farthest).max(belief.mean / self.estimate);
+        let kept = belief.variance_kept.min(most);
+        let kept = kept.clamp(1e-6, MOST_VARIANCE_KEPT);
         Site {
             mean: (belief.mean - kept * self.estimate) / (1.0 - kept),
             precision: (1.0 / kept - 1.0) / self.variance,
@@ -125,13 +130,16 @@ mod tests {
             }
         }
         let (mean, square) = (moments[1] / moments[0], moments[2] / moments[0]);
-        let site = evidence.site(evidence.belief(
-            Mixture {
-                chance: 0.3,
-                sizes: SIZES,
-            },
-            1.0,
-        ));
+        let site = evidence.site(
+            evidence.belief(
+                Mixture {
+                    chance: 0.3,
+                    sizes: SIZES,
+                },
+                1.0,
+            ),
+            f64::INFINITY,
+        );
         let variance = 1.0 / (100.0 + site.precision);
         assert_close(variance * (13.0 + site.precision * site.mean), mean, 1e-8);
         assert_close(variance, square - mean * mean, 1e-8);

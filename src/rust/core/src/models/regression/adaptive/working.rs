@@ -159,12 +159,24 @@ impl Working {
         Ok(expand(&self.parameters))
     }
 
+    /// A Gaussian model's sampler could reach a distant site by taking the data for noise. That costs
+    /// it the more, the more rows are spare.
+    fn farthest_site(&self) -> f64 {
+        let spare = self.regression.design.rows.saturating_sub(self.plain);
+        if self.is_gaussian() {
+            spare.max(2) as f64 / 2.0
+        } else {
+            f64::INFINITY
+        }
+    }
+
     /// One sweep of expectation propagation, a term at a time so that correlated ones do not
     /// overshoot together. Returns the largest move, in standard errors.
     fn propagate(&mut self, expansion: &Expansion) -> Result<f64> {
         let (root, mut mean) = self.solve(expansion)?;
         let mut covariance = &root * root.transpose();
         let (width, unit, mut largest) = (self.width(), self.unit(), 0.0_f64);
+        let farthest = self.farthest_site();
         for term in &mut self.terms {
             for (predictor, site) in term.sites.iter_mut().enumerate() {
                 let index = predictor * width + term.column;
@@ -176,7 +188,7 @@ impl Working {
                     excess: term.excess[predictor],
                 };
                 let belief = evidence.belief(term.prior, unit);
-                (*site, term.beliefs[predictor]) = (evidence.site(belief), belief);
+                (*site, term.beliefs[predictor]) = (evidence.site(belief, farthest), belief);
                 let step = belief.mean - mean[index];
                 let narrowing = precision.recip() - (variance.recip() + site.precision).recip();
                 let slopes = covariance.column(index) * precision;
