@@ -2,7 +2,7 @@ saved_files <- list.files(test_path("fixtures"), "^format-.*[.]rds$", full.names
 saved_fits <- unlist(lapply(saved_files, readRDS), recursive = FALSE)
 
 test_that("a fit saved in any format opens, and gives what it gave", {
-  expect_in(sprintf("format-%d.rds", seq_len(fit_format - 1)), basename(saved_files))
+  expect_in(sprintf("format-%d.rds", seq_len(fit_format)), basename(saved_files))
   for (saved in saved_fits) {
     found <- fixture_results(saved$fit)
     if (saved$fit$format == 1 && !inherits(saved$fit, "throughline_hmbart_structured")) {
