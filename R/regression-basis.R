@@ -80,14 +80,15 @@ check_no_jump_at_ties <- function(piece, column) {
   }
 }
 
-# The basis of each of the design's factors in `which`, which all come from one piece.
-mediator_bases <- function(design, which, mediator, sample, at) {
+# The basis of each of the model's factors in `which`, which all come from one piece.
+mediator_bases <- function(model, which, mediator, sample, at) {
+  design <- model$design
   piece <- design$pieces[[design$factors[[which[1]]]$piece]]
   is_number_itself <- is.name(piece$expression) && is.null(piece$levels) &&
     family_traits(mediator)$values %in% c("numbers", "counts")
   if (is_number_itself) {
     line <- list(polynomial = c(mediator$centre, mediator$scale))
-    curves <- if (length(which) > 1) curve_bases(design, which[-1], mediator, sample, at)
+    curves <- if (length(which) > 1) curve_bases(model, which[-1], mediator, sample, at)
     return(c(list(line), curves))
   }
   grid <- mediator_grid(mediator, piece, sample, at)
@@ -96,7 +97,7 @@ mediator_bases <- function(design, which, mediator, sample, at) {
 }
 
 # The added curves are smooth and defined everywhere, so a plain grid will do.
-curve_bases <- function(design, which, mediator, sample, at) {
+curve_bases <- function(model, which, mediator, sample, at) {
   column <- sample$data[[mediator$response]]
   grid <- if (family_traits(mediator)$values == "counts") {
     top <- max(10 * max(column) + 100, at)
@@ -106,7 +107,11 @@ curve_bases <- function(design, which, mediator, sample, at) {
     seq(limits[1], limits[2], length.out = curve_points)
   }
   at_values <- function(values) {
-    factor_values(design, stats::setNames(list2DF(list(values)), mediator$response), which)
+    # Under a log link, a square that went on beyond the data could make the mean infinite.
+    if (family_traits(model)$values == "counts") {
+      values <- pmin(pmax(values, min(column)), max(column))
+    }
+    factor_values(model$design, stats::setNames(list2DF(list(values)), mediator$response), which)
   }
   # No data hold a curve between two values that many rows share, so there it is straight.
   seen <- unique(evenly_spread(column, 5000))

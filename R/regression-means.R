@@ -123,7 +123,7 @@ factor_sources <- function(model, fit, data, contrast, at) {
     names <- paste(names(design$factors)[which], if (is.call(piece$expression)) rlang::hash(piece))
     mediator <- match(piece$uses[1], fit$variables$mediators)
     sources[which] <- if (!is.na(mediator)) {
-      bases <- mediator_bases(design, which, fit$models[[mediator]], fit$sample, at)
+      bases <- mediator_bases(model, which, fit$models[[mediator]], fit$sample, at)
       lapply(bases, c, mediator = mediator - 1)
     } else if (identical(piece$uses, exposure) && contrast$kind != "shift") {
       do.call(Map, c(list, in_arms(data[1, exposure, drop = FALSE], which)))

@@ -267,3 +267,18 @@ test_that("small samples never get intervals far wider than the linear model's",
   }))
   expect_lt(max(widths[1, ] / widths[2, ]), 2)
 })
+
+test_that("a mediator's outlier does not blow up the mean of a count", {
+  data <- withr::with_seed(3, {
+    a <- rep(0:1, 250)
+    m <- c(0.5 * a[-500] + rnorm(499), 5.5)
+    data.frame(a, m, y = rnbinom(500, 2, mu = exp(0.4 + 0.3 * a + 0.3 * m + 0.03 * m^2)))
+  })
+  spread <- vapply(c("adaptive", "linear"), function(model) {
+    fit <- bayes_med_ordered(
+      data, "a", "m", "y", family = list(y = "negative_binomial"), model = model, seed = 1
+    )
+    sd(effect_draws(fit)[, "NIE"])
+  }, 0)
+  expect_lt(spread[[1]], 2 * spread[[2]])
+})

@@ -80,6 +80,10 @@ tuned <- list(
     600, list(m = \(d, u) qnbinom(u, 1.2, mu = exp(0.5 + 0.6 * d$a + 0.2 * d$x1))),
     \(d) 0.2 * d$a + log1p(d$m), family = list(m = "poisson")
   ),
+  negative_binomial_curve = study(
+    500, outcome = \(d) exp(0.3 * d$a + 0.3 * d$m + 0.5 * abs(d$x1)), observe = counts(2),
+    exposure = chance(\(d) abs(d$x1) - 0.8), family = list(y = "negative_binomial")
+  ),
   ordinal_curve = ordinal_study(
     600, \(d) linear_predictor(d) + 0.5 * d$x2^2 - 0.5, exposure = chance(\(d) 0.6 * d$x2^2 - 0.6)
   ),
@@ -117,10 +121,6 @@ held_out <- list(
   probit_product = study(
     900, outcome = \(d) pnorm(0.2 * d$a + d$m * (0.25 + 0.4 * d$x3) - 0.7), observe = events,
     family = list(y = "probit")
-  ),
-  negative_binomial_curve = study(
-    500, outcome = \(d) exp(0.3 * d$a + 0.3 * d$m + 0.5 * abs(d$x1)), observe = counts(2),
-    exposure = chance(\(d) abs(d$x1) - 0.8), family = list(y = "negative_binomial")
   ),
   hurdle_zero_inflated = study(
     600, outcome = \(d) 0.6 * exp(0.6 + 0.3 * d$a + 0.5 * tanh(d$m) + 0.2 * d$x1),

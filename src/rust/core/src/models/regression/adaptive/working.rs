@@ -160,11 +160,12 @@ impl Working {
     }
 
     /// A Gaussian model's sampler could reach a distant site by taking the data for noise. That costs
-    /// it the more, the more rows are spare.
+    /// it the more, the more rows are spare and the fewer columns share the distance.
     fn farthest_site(&self) -> f64 {
-        let spare = self.regression.design.rows.saturating_sub(self.plain);
+        let rows = self.regression.design.rows;
+        let spare = rows.saturating_sub(self.plain).max(2);
         if self.is_gaussian() {
-            spare.max(2) as f64 / 2.0
+            spare.pow(2) as f64 / (2 * rows) as f64
         } else {
             f64::INFINITY
         }
