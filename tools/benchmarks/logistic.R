@@ -13,7 +13,7 @@ seconds_per_draw <- function(fit, draws, times) {
 
 ours <- function(data, dag, exposure, outcome, effect, model, times) {
   seconds_per_draw(
-    function() dag_bayes_logit(data, dag, exposure, outcome, effect, model = model, seed = 1, cores = 1),
+    \() dag_bayes_logit(data, dag, exposure, outcome, effect, model = model, seed = 1, cores = 1),
     function(fit) {
       draws <- as.array(fit)
       draws[, , startsWith(dimnames(draws)[[3]], paste0(outcome, ":"))]
