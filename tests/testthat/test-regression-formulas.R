@@ -101,7 +101,8 @@ test_that("a term with a meaning elsewhere has that meaning or is refused", {
   expect_refused(fit_formula(y ~ t + m + cluster(k)), "`cluster\\(k\\)` asks for rows that depend")
   expect_refused(fit_formula(y ~ t + m * survival::strata(k)), "baseline for each stratum")
   expect_refused(fit_formula(y ~ t + m + survival::frailty.gamma(k)), "depend on each other")
-  expect_refused(fit_formula(y ~ t + mgcv::s(m, bs = "cr")), "splines::ns")
+  # As text, because the term is refused unread and mgcv need not be installed.
+  expect_refused(fit_formula(as.formula("y ~ t + mgcv::s(m, bs = 'cr')")), "splines::ns")
   expect_refused(fit_formula(y ~ t + m + tt(x)), "changes over time")
   expect_equal(
     fit_formula(y ~ t + m + stats::offset(x))$means, fit_formula(y ~ t + m + offset(x))$means
