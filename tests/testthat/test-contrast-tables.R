@@ -37,7 +37,7 @@ test_that("it compares the two chosen levels or values, through any terms", {
   }
   for (formula in c(y ~ x, y ~ log(x), y ~ poly(x, 2))) {
     peer <- glm(formula, binomial, transform(people, x = dose))
-    rows <- exposure_rows(people$dose, contrast = c(4, 2), formulas = list(formula))
+    rows <- exposure_rows(people$dose, contrast = c(4, 2), formulas = formula, model = "linear")
     expect_log_odds(rows, diff(predict(peer, data.frame(x = c(4, 2)))))
   }
 })
