@@ -31,7 +31,10 @@ for (size in list(c(200, 3), c(10000, 3), c(10000, 50), c(100000, 3))) {
   covariates <- paste0("X", seq_len(size[2]))
   kept <- new.env()
   fitting <- cpu_time(
-    kept$fit <- bayes_med_ordered(data, "t", c("m1", "m2"), "y", covariates, seed = 1), times = 1
+    kept$fit <- bayes_med_ordered(
+      data, "t", c("m1", "m2"), "y", covariates, model = chosen_model, seed = 1
+    ),
+    times = 1
   )
   label <- sprintf("%d x %d: ", size[1], size[2])
   report(paste0(label, "the fit"), fitting)

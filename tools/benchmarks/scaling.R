@@ -21,8 +21,12 @@ dag_of <- function(data) {
 }
 
 fitters <- list(
-  Gaussian = \(data, ...) bayes_med_ordered(data, "t", "m", "y", covariates(data), ...),
-  logistic = \(data, ...) dag_bayes_logit(data, dag_of(data), "t", "event", "direct", ...),
+  Gaussian = function(data, ...) {
+    bayes_med_ordered(data, "t", "m", "y", covariates(data), model = chosen_model, ...)
+  },
+  logistic = function(data, ...) {
+    dag_bayes_logit(data, dag_of(data), "t", "event", "direct", model = chosen_model, ...)
+  },
   structured = \(data, ...) hmbart(data, covariates(data), "t", "m", "y", ...),
   paper = \(data, ...) hmbart(data, covariates(data), "t", "m", "y", method = "paper", ...)
 )

@@ -39,8 +39,10 @@ for (width in c(5, 50)) {
   data$y <- 0.5 * (data$t + data$m + data$V2) + rnorm(10000)
   data[c("m_binary", "y_binary")] <- 1 * (data[c("m", "y")] > 0.5)
   fitters <- list(
-    Gaussian = \() bayes_med_ordered(data, "t", "m", "y", x, seed = 1),
-    logistic = \() bayes_med_ordered(data, "t", "m_binary", "y_binary", x, seed = 1),
+    Gaussian = \() bayes_med_ordered(data, "t", "m", "y", x, model = chosen_model, seed = 1),
+    logistic = function() {
+      bayes_med_ordered(data, "t", "m_binary", "y_binary", x, model = chosen_model, seed = 1)
+    },
     hmbart = \() hmbart(data, x, "t", "m", "y_binary")
   )
   for (name in names(fitters)) {

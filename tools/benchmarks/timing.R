@@ -3,6 +3,9 @@
 library(throughline)
 options(cli.progress_show_after = Inf)
 
+# For the regressions that have no peer beside them.
+chosen_model <- Sys.getenv("THROUGHLINE_MODEL", "adaptive")
+
 # The median CPU seconds of `expr`, over all threads and child processes. With `times` above one,
 # a first run that loads packages and warms caches is not counted.
 cpu_time <- function(expr, times = 3) {
