@@ -1,5 +1,5 @@
 # Rscript tools/dag-study.R [DATA SETS]: how often a sound analysis is doubted. Each data set comes
-# from a random true DAG, is fitted at default settings, and is then given to check_dag().
+# from a random true DAG, is fitted by the linear model, and is then given to check_dag().
 
 library(throughline)
 helpers <- new.env(parent = asNamespace("throughline"))
@@ -28,7 +28,8 @@ doubts_of_one <- function(rows, curved, effect) {
   data <- helpers$simulate_from_dag(dag, rows, curved, binary = "h")
   contrast <- if (is.factor(data$d)) c("low", "high")
   fit <- suppressMessages(suppressWarnings(
-    dag_bayes_logit(data, dag$text, "d", "h", effect, contrast = contrast, cores = 1)
+    dag_bayes_logit(data, dag$text, "d", "h", effect, contrast = contrast, model = "linear",
+                    cores = 1)
   ))
   unique(as.character(c(names(fit$doubts), names(check_dag(fit)$doubts))))
 }
